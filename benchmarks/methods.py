@@ -38,6 +38,7 @@ def main() -> None:
     normal, other = ([filmed(person, label) for person in range(3)] for label in ("normal", "antalgic"))
     analysis = normal[0].analysis
     recent = between(analysis.features, 20, 28)
+    walk = pipeline.walk_of(recent, CAPTURE)
     print(
         f"| Method | Training on {WALKS} walks of {FRAMES:,} frames | Judging one | Windows of a live 8 s |"
     )
@@ -54,11 +55,11 @@ def main() -> None:
         model = train(method, {}, examples).model
         training_s = time.process_time() - started
         judging_ms = best_ms(partial(judging.judge, model, "m", analysis), 10)
-        live = f"{best_ms(partial(judging.windows, model, recent, CAPTURE), 50):.1f} ms"
+        live = f"{best_ms(partial(judging.windows, model, recent, CAPTURE, walk), 50):.1f} ms"
         live = live if entry.gives == "normality" else "–"
         print(f"| `{method}` | {training_s:.2f} s | {judging_ms:.1f} ms | {live} |")
     steps_ms = best_ms(partial(pipeline.walk_of, recent, CAPTURE), 50)
-    print(f"\nOf a live call, finding the steps takes {steps_ms:.1f} ms.")
+    print(f"\nBefore the windows, finding the steps takes {steps_ms:.1f} ms.")
 
 
 if __name__ == "__main__":

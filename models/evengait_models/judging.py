@@ -13,6 +13,7 @@ from evengait_models.errors import InputError
 from evengait_models.features import FEATURE_VERSION, Features
 from evengait_models.findings import Problem
 from evengait_models.gait.analysis import Analysis
+from evengait_models.gait.walk import Walk
 from evengait_models.methods import METHODS, parameters
 from evengait_models.methods.protocol import (
     Classifier,
@@ -91,15 +92,10 @@ def _is_slow_video(card: Card, analysis: Analysis) -> bool:
     return card.kind == "video" and speed is not None and usual is not None and speed < usual[0]
 
 
-def windows(model: Model, features: Features, capture: Capture) -> list[Window]:
+def windows(model: Model, features: Features, capture: Capture, walk: Walk | None) -> list[Window]:
     """Score the windows in the last seconds of a live stream. Time without walking has none."""
     card = model.card
-    if METHODS[card.method].gives != "normality" or mismatch(card, capture):
-        return []
-    # The pipeline brings in numba, which whoever only checks a model against a capture does not need.
-    from evengait_models.pipeline import walk_of
-
-    if (walk := walk_of(features, capture)) is None:
+    if walk is None or METHODS[card.method].gives != "normality" or mismatch(card, capture):
         return []
     method = cast(NormalityMethod, implementation(card.method))
     return _windows(method.windows(model.arrays, parameters(card.method, card.params), features, walk))

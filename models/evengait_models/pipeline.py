@@ -81,6 +81,7 @@ def glance(features: Features, capture: Capture) -> Glance:
             problems += [cause for cause in causes if cause.code != "too_few_steps"]
     cadence, times, lengths = (found.get(n) for n in ("cadence_spm", "step_time_ratio", "step_length_ratio"))
     return Glance(
+        walk=walk,
         cadence_spm=cadence.value if cadence else None,
         step_time_ratio=times.value if times else None,
         step_length_ratio=lengths.value if lengths else None,

@@ -9,7 +9,6 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -61,7 +60,8 @@ class FrameLog:
             if not (count := file.seek(0, os.SEEK_END) // ENTRY.itemsize):
                 return Tail()
             file.seek((count - 1) * ENTRY.itemsize)
-            number, length, offset, _, *top = np.frombuffer(file.read(ENTRY.itemsize), ENTRY)[0].item()
+            last = file.read(ENTRY.itemsize)
+        number, length, offset, _, *top = np.frombuffer(last, ENTRY)[0].item()
         return Tail(count - (number == _SEAL), offset + length, top[0], top[1], sealed=number == _SEAL)
 
     def entries(self, start: int = 0, stop: int | None = None) -> Array:
@@ -78,49 +78,41 @@ class FrameLog:
                 file.seek(offset)
                 yield Frame(number, time_s, file.read(length))
 
-    def append(self, frames: Sequence[Frame], *, durable: bool) -> None:
-        """`durable` waits for the disk, once for the whole group."""
-        tail = self.tail()
-        top, entries = (tail.top_number, tail.top_time_s), []
-        with self.frames.open("r+b") as file:
-            file.seek(tail.end)
-            for frame in frames:
-                file.write(packed.FRAME.pack(frame.time_s, len(frame.data)))
-                top = max(top, (frame.number, frame.time_s))
-                entries.append((frame.number, len(frame.data), file.tell(), frame.time_s, *top))
-                file.write(frame.data)
-            _flush(file, durable=durable)
-        self._note(tail, np.array(entries, ENTRY), durable=durable)
+    def append(self, tail: Tail, frames: Sequence[Frame], *, durable: bool) -> Tail:
+        """Write after the present `tail`, and give the new one. `durable` waits for the disk."""
+        end, top = tail.end, (tail.top_number, tail.top_time_s)
+        parts, entries = [], []
+        for frame in frames:
+            parts += [packed.FRAME.pack(frame.time_s, len(frame.data)), frame.data]
+            top, offset = max(top, (frame.number, frame.time_s)), end + packed.FRAME.size
+            entries.append((frame.number, len(frame.data), offset, frame.time_s, *top))
+            end = offset + len(frame.data)
+        _write(self.frames, tail.end, b"".join(parts), durable=durable)
+        _write(self.index, tail.count * ENTRY.itemsize, np.array(entries, ENTRY).tobytes(), durable=durable)
+        return Tail(tail.count + len(frames), end, *top)
 
     def seal(self) -> None:
         """Make `frames` a whole recording. Nothing may be appended after this."""
         if (tail := self.tail()).sealed:
             return
-        with self.frames.open("r+b") as file:
-            file.seek(tail.end)
-            file.write(packed.TRAILER.pack(tail.count, packed.END))
-            file.truncate()
-            _flush(file, durable=True)
-        seal = (_SEAL, 0, tail.end, 0, tail.top_number, tail.top_time_s)
-        self._note(tail, np.array([seal], ENTRY), durable=True)
+        os.truncate(self.frames, tail.end)
+        _write(self.frames, tail.end, packed.TRAILER.pack(tail.count, packed.END), durable=True)
+        seal = np.array([(_SEAL, 0, tail.end, 0, tail.top_number, tail.top_time_s)], ENTRY)
+        _write(self.index, tail.count * ENTRY.itemsize, seal.tobytes(), durable=True)
 
     def sync(self) -> None:
         for path in (self.frames, self.index):
-            with path.open("r+b") as file:
-                _flush(file, durable=True)
+            _write(path, 0, b"", durable=True)
 
     def cut(self, count: int) -> None:
         """Keep only the first `count` frames."""
         os.truncate(self.index, count * ENTRY.itemsize)
 
-    def _note(self, tail: Tail, entries: Array, *, durable: bool) -> None:
-        with self.index.open("r+b") as file:
-            file.seek(tail.count * ENTRY.itemsize)
-            file.write(entries.tobytes())
-            _flush(file, durable=durable)
 
-
-def _flush(file: BinaryIO, *, durable: bool) -> None:
-    file.flush()
-    if durable:
-        os.fsync(file.fileno())
+def _write(path: Path, offset: int, data: bytes, *, durable: bool) -> None:
+    with path.open("r+b", buffering=0) as file:
+        file.seek(offset)
+        while data:
+            data = data[file.write(data) :]
+        if durable:
+            os.fsync(file.fileno())

@@ -11,8 +11,11 @@ import zstandard
 from evengait_models.arrays import Array
 from evengait_models.errors import InputError
 
-ZSTD_LEVEL = 1
-"""What is left after the row delta is sensor noise, on which higher levels only cost time."""
+_ZSTD = zstandard.ZstdCompressionParameters.from_level(
+    1, hash_log=10, min_match=7, window_log=15, write_checksum=1
+)
+"""What is left after the row delta is sensor noise, in which a longer search for repeats only costs time."""
+_BAND_ROWS = 16
 
 
 def pack_frame(depth: Array) -> bytes:
@@ -21,14 +24,18 @@ def pack_frame(depth: Array) -> bytes:
         raise InputError(
             "not_depth", f"A frame must be uint16 rows × columns, not {depth.dtype} of shape {depth.shape}."
         )
-    delta = depth.astype(np.uint16, order="C")
-    delta[1:] -= depth[:-1]
-    signed = delta.view(np.int16)
-    folded = ((signed << 1) ^ (signed >> 15)).view(np.uint16)
-    planes = np.empty((2, *depth.shape), np.uint8)
-    planes[0] = folded
-    planes[1] = folded >> 8
-    return zstandard.ZstdCompressor(level=ZSTD_LEVEL, write_checksum=True).compress(planes.data)
+    # One allocation, worked on in place: fresh memory for each step would cost as much as the compression.
+    delta, spare = np.empty((2, *depth.shape), np.uint16)
+    delta[:1] = depth[:1]
+    np.subtract(depth[1:], depth[:-1], out=delta[1:])
+    np.right_shift(delta.view(np.int16), 15, out=spare.view(np.int16))
+    delta += delta
+    delta ^= spare
+    planes = spare.view(np.uint8).reshape(2, *depth.shape)
+    planes[0] = delta
+    delta >>= 8
+    planes[1] = delta
+    return zstandard.ZstdCompressor(compression_params=_ZSTD).compress(planes.data)
 
 
 def check_frame(data: bytes, rows: int, columns: int) -> bytes:
@@ -43,19 +50,25 @@ def check_frame(data: bytes, rows: int, columns: int) -> bytes:
         raise InputError("bad_frame", "The packed frame is damaged. Send or export it again.") from error
 
 
-def unpack_frame(data: bytes, rows: int, columns: int) -> Array:
-    """Undo `pack_frame`."""
+def unpack_frame(data: bytes, rows: int, columns: int, out: Array | None = None) -> Array:
+    """Undo `pack_frame`, into `out` if it is given."""
     low, high = np.frombuffer(check_frame(data, rows, columns), np.uint8).reshape(2, rows, columns)
-    folded = high.astype(np.uint16)
-    folded <<= 8
-    folded |= low
-    depth: Array = (folded >> 1) ^ -(folded & 1)
-    # np.cumsum walks down one column at a time, which is slower than adding whole rows.
-    above = depth[0]
-    for row in depth[1:]:
-        row += above
-        above = row
+    depth: Array = np.left_shift(high, 8, dtype=np.uint16, out=out)
+    depth |= low
+    depth >>= 1
+    signs = (low & 1).view(np.int8)
+    signed = depth.view(np.int16)
+    signed ^= np.negative(signs, out=signs)
+    _sum_down(depth)
     return depth
+
+
+def _sum_down(image: Array) -> None:
+    """np.cumsum walks down one column at a time. Whole rows, in all bands at once, are far faster."""
+    for row in range(1, _BAND_ROWS):
+        image[row::_BAND_ROWS] += image[row - 1 : -1 : _BAND_ROWS]
+    for top in range(_BAND_ROWS, len(image), _BAND_ROWS):
+        image[top : top + _BAND_ROWS] += image[top - 1]
 
 
 def max_packed_bytes(rows: int, columns: int) -> int:

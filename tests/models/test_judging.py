@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from evengait_models import judging
+from evengait_models import judging, pipeline
 from evengait_models.features import between
 from evengait_models.findings import Problem
 from evengait_models.model import Model
@@ -17,13 +17,17 @@ def changed(trained, **card):
     return Model(replace(trained.card, **card), trained.arrays)
 
 
+def windows(trained, features, capture):
+    return judging.windows(trained, features, capture, pipeline.walk_of(features, capture))
+
+
 @pytest.mark.parametrize(
     ("facts", "code"), [({"kind": "video"}, "wrong_kind"), ({"protocol": "overground"}, "wrong_protocol")]
 )
 def test_a_model_refuses_another_setting(facts, code):
     analysis = captured(example(9), **facts).analysis
     assert judging.judge(model("normative"), "m", analysis).code == code
-    assert judging.windows(model("normative"), analysis.features, analysis.capture) == []
+    assert windows(model("normative"), analysis.features, analysis.capture) == []
 
 
 def test_a_video_model_refuses_another_view():
@@ -72,7 +76,7 @@ def test_live_windows_reach_the_newest_frame_and_agree_with_the_whole_walk(metho
     whole = judging.judge(trained, "m", analysis).windows
     for end_s in (8.0, 8.4, 8.8, 9.2):
         recent = between(analysis.features, end_s - 8, end_s)
-        newest = judging.windows(trained, recent, analysis.capture)[-1]
+        newest = windows(trained, recent, analysis.capture)[-1]
         assert newest.end_s == pytest.approx(recent["frame.time_s"][-1], abs=1 / 13 + 1e-6)
         nearest = min(whole, key=lambda window: abs(window.end_s - newest.end_s))
         assert newest.score == pytest.approx(nearest.score, rel=0.2, abs=0.01)
@@ -83,7 +87,7 @@ def test_live_windows_reach_the_newest_frame_and_agree_with_the_whole_walk(metho
 def test_the_first_moments_of_a_stream_have_no_windows(method, end_s):
     analysis = example(9).analysis
     for features in ({}, between(analysis.features, None, end_s)):
-        assert judging.windows(model(method, "normal", "sole"), features, analysis.capture) == []
+        assert windows(model(method, "normal", "sole"), features, analysis.capture) == []
 
 
 def test_evaluating_counts_only_labelled_recordings_that_got_a_verdict():

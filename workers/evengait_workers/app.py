@@ -1,5 +1,6 @@
 """One Celery worker for one queue. The queue's module, of the same name, gives its `DUTY`."""
 
+import gc
 import logging
 import os
 import secrets
@@ -106,6 +107,7 @@ def run(queue: str, *, concurrency: int) -> None:
         without_gossip=True,
         without_heartbeat=True,
     )
+    gc.freeze()  # or each full collection would stall a job, and copy what the forked processes share
     worker.start()
     raise SystemExit(worker.exitcode)
 

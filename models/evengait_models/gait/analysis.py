@@ -26,6 +26,7 @@ class Analysis:
 class Glance:
     """The last seconds of a live stream."""
 
+    walk: Walk | None
     cadence_spm: float | None = None
     step_time_ratio: float | None = None
     step_length_ratio: float | None = None

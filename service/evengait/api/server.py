@@ -1,5 +1,7 @@
 """Running the API in this process."""
 
+import gc
+
 import uvicorn
 
 from evengait import logs
@@ -12,8 +14,10 @@ _GRACE_S = 10
 def run(site: Installation, *, host: str, port: int) -> None:
     logs.configure(site.settings.log_level)
     keep_temporary_files_private(site.settings)
+    app = create_app(site)
+    gc.freeze()  # or each full collection would stall every request for a tenth of a second
     uvicorn.run(
-        create_app(site),
+        app,
         host=host,
         port=port,
         log_config=None,

@@ -1,4 +1,4 @@
-"""A stream's WebSocket. Frames that arrive during one commit make up the next."""
+"""A stream's WebSocket. The frames from one score to the next go to disk together."""
 
 import asyncio
 import logging
@@ -10,16 +10,18 @@ from starlette.concurrency import run_in_threadpool
 
 from evengait.api.stream_access import RECHECK_S, check_again, find_channel
 from evengait.api.stream_messages import parse, receipt, refusal
-from evengait.errors import ServiceError, Unauthorized, explain
+from evengait.errors import Invalid, ServiceError, Unauthorized, explain
 from evengait.installation import Installation
 from evengait.operations import stream_frames
 from evengait.operations.call import Caller
-from evengait.operations.stream_frames import Sent
+from evengait.operations.stream_frames import Sent, ticks
 from evengait.operations.streams import Channel
 from evengait.schemas.streams import Acknowledgement
-from evengait.stream_wire import GROUP_FRAMES
+from evengait.stream_wire import GROUP_FRAMES, MAX_TIME_S
 
 _CATCH_UP_S = 0.1
+_LINGER_S = 0.15
+"""How long frames wait for the next one. A camera at 10 frames/s sends it sooner."""
 _CLOSE_CODES = 4000
 """The range that is free for applications. The HTTP status is added to it."""
 
@@ -47,7 +49,9 @@ class _Session:
     def __init__(self, socket: WebSocket, site: Installation, channel: Channel) -> None:
         self._socket, self._site, self._channel = socket, site, channel
         # When it is full nothing is read, and TCP holds the sender back.
-        self._inbox: asyncio.Queue[bytes | None] = asyncio.Queue(GROUP_FRAMES)
+        self._inbox: asyncio.Queue[Sent] = asyncio.Queue(GROUP_FRAMES)
+        self._latest_s = -MAX_TIME_S
+        self._lingers = True
 
     async def run(self) -> None:
         tasks = [asyncio.create_task(part()) for part in (self._read, self._commit, self._watch_key)]
@@ -60,8 +64,14 @@ class _Session:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _read(self) -> None:
-        while (message := await self._socket.receive())["type"] == "websocket.receive":
-            await self._inbox.put(message.get("bytes"))
+        """What came before the end, or before a message that is no frame, is still stored."""
+        try:
+            while (message := await self._socket.receive())["type"] == "websocket.receive":
+                await self._inbox.put(parse(message.get("bytes")))
+        except Invalid:
+            await self._inbox.join()
+            raise
+        await self._inbox.join()
 
     async def _watch_key(self) -> None:
         while True:
@@ -70,14 +80,32 @@ class _Session:
 
     async def _commit(self) -> None:
         while True:
-            messages = [await self._inbox.get()]
-            messages += [self._inbox.get_nowait() for _ in range(self._inbox.qsize())]
-            group = [parse(message) for message in messages]
+            group = await self._gather()
             taken = receipt(group, await self._take(group))
-            for refused in taken.refused:
-                await self._socket.send_text(refused.model_dump_json())
-            if taken.frames:
-                await self._socket.send_text(Acknowledgement(frames=taken.frames).model_dump_json())
+            with suppress(WebSocketDisconnect, RuntimeError):
+                for refused in taken.refused:
+                    await self._socket.send_text(refused.model_dump_json())
+                if taken.frames:
+                    await self._socket.send_text(Acknowledgement(frames=taken.frames).model_dump_json())
+            for _ in group:
+                self._inbox.task_done()
+
+    async def _gather(self) -> list[Sent]:
+        """Wait for the frame that is to be scored, unless this sender seems to wait for each answer."""
+        group = [await self._inbox.get()]
+        try:
+            while len(group) < GROUP_FRAMES and (self._inbox.qsize() or self._can_wait(group[-1])):
+                async with asyncio.timeout(_LINGER_S):
+                    group.append(await self._inbox.get())
+            self._lingers |= len(group) > 1
+        except TimeoutError:
+            self._lingers = len(group) > 1
+        self._latest_s = group[-1].time_s if abs(group[-1].time_s) < MAX_TIME_S else self._latest_s
+        return group
+
+    def _can_wait(self, sent: Sent) -> bool:
+        in_order = self._latest_s < sent.time_s < MAX_TIME_S
+        return self._lingers and in_order and not ticks(self._channel, self._latest_s, sent.time_s)
 
     async def _take(self, group: list[Sent]) -> dict[int, ServiceError]:
         """Wait for the workers to catch up. If none is running, say so rather than stay silent."""

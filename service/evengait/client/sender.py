@@ -68,7 +68,6 @@ class Sender(threading.Thread):
     def run(self) -> None:
         try:
             while not self._halted.is_set() and not self._attempt():
-                self._spool.sync()
                 self._halted.wait(self._patience.next_pause_s())
         except Exception as error:
             self.failure = error

@@ -8,11 +8,10 @@ import uuid
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from filelock import FileLock, Timeout
 
 from evengait.client.errors import ClientError
-from evengait.frame_log import Frame, FrameLog
+from evengait.frame_log import Frame, FrameLog, Tail
 from evengait.stream_wire import MAX_TIME_S, MIN_INTERVAL_S
 from evengait.wire import check_frame, pack_frame
 from evengait_models.arrays import Array
@@ -36,7 +35,8 @@ class Spool:
         self._lock = FileLock(folder / "lock", timeout=0, thread_local=False)
         self._lock.acquire()
         self.notes: dict[str, Any] = {}
-        self.count, self._top_s = 0, -np.inf
+        self._tail = Tail()
+        self._newest: Frame | None = None
 
     @classmethod
     def create(cls, root: Path, **notes: Any) -> Self:
@@ -60,6 +60,10 @@ class Spool:
                 continue
         return spools
 
+    @property
+    def count(self) -> int:
+        return self._tail.count
+
     def note(self, **notes: Any) -> None:
         self.notes |= notes
         with (draft := self.folder / "notes.draft").open("w") as file:
@@ -70,13 +74,13 @@ class Spool:
 
     def add(self, time_s: float, depth: Array) -> None:
         """It does not wait for the disk, since the camera does not either."""
-        if not self._top_s - _MAX_LATE_S < time_s or not abs(time_s) < MAX_TIME_S:
+        if not self._tail.top_time_s - _MAX_LATE_S < time_s or not abs(time_s) < MAX_TIME_S:
             raise ClientError(
                 "bad_timestamps",
                 f"Frame {self.count} has the time {time_s}. Give the camera's times in seconds, and "
                 "begin a new stream if its clock is reset.",
             )
-        if time_s - self._top_s < MIN_INTERVAL_S:
+        if time_s - self._tail.top_time_s < MIN_INTERVAL_S:
             return
         try:
             data = pack_frame(depth)
@@ -87,10 +91,12 @@ class Spool:
             self.note(shape=list(depth.shape))
         if list(depth.shape) != self.notes["shape"]:
             raise ClientError("mixed_frames", "The frames change size. Keep the camera in one mode.")
-        self.log.append([Frame(self.count, time_s, data)], durable=False)
-        self.count, self._top_s = self.count + 1, time_s
+        frame = Frame(self.count, time_s, data)
+        self._newest, self._tail = frame, self.log.append(self._tail, [frame], durable=False)
 
     def frames(self, start: int, stop: int) -> list[Frame]:
+        if (newest := self._newest) and newest.number == start:
+            return [newest]
         return list(self.log.read(self.log.entries(start, stop)))
 
     def sync(self) -> None:
@@ -110,11 +116,10 @@ class Spool:
         self.notes = notes
         if "shape" not in notes or not self.log.index.exists():
             return
-        for frame in self.log.read(self.log.entries()):
+        for count, frame in enumerate(self.log.read(self.log.entries())):
             try:
                 check_frame(frame.data, *notes["shape"])
             except InputError:
+                self.log.cut(count)
                 break
-            self.count, self._top_s = self.count + 1, frame.time_s
-        if self.count < self.log.tail().count:
-            self.log.cut(self.count)
+        self._tail = self.log.tail()

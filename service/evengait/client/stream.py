@@ -1,5 +1,6 @@
 """Streaming a walk. Every frame goes to a spool on disk first, so the camera never waits for the network."""
 
+import random
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -16,6 +17,8 @@ from evengait_models.arrays import Array
 
 _LAST_WORDS_S = 2.0
 """How long to wait for the last events, or for the last frames of a stream that is given up."""
+_SYNC_EVERY_S = (0.5, 1.0)
+"""Uneven, so that cameras on one machine take turns at its disk."""
 _RESUME = "The frames are kept in {}, and `evengait stream --resume` sends them."
 
 
@@ -26,6 +29,7 @@ class Stream:
         self._client, self._spool, self._on_event = client, spool, on_event
         self._sender = Sender(client, spool, on_event or (lambda name, data: None), websocket=websocket)
         self._follower = threading.Thread(target=self._follow, daemon=True)
+        self._syncer = threading.Thread(target=self._keep_synced, daemon=True)
         self._over = threading.Event()
         self._size: tuple[int, int] | None = None
         self._needs_spool = True
@@ -96,6 +100,7 @@ class Stream:
             self._sender.drain(min(self._client.patience_s, _LAST_WORDS_S))
         self._sender.halt()
         self._over.set()
+        self._syncer.join()
         if self._needs_spool:
             self._spool.sync()
             self._spool.release()
@@ -158,9 +163,16 @@ class Stream:
 
     def _start(self) -> Self:
         self._sender.start()
+        self._syncer.start()
         if self._on_event:
             self._follower.start()
         return self
+
+    def _keep_synced(self) -> None:
+        """A power cut then takes a second at most, and no backlog builds up that would stall the disk."""
+        while not self._over.wait(random.uniform(*_SYNC_EVERY_S)):
+            with suppress(OSError):  # the next frame meets the same trouble, and reports it
+                self._spool.sync()
 
     def _follow(self) -> None:
         while not (stream_id := self.id):

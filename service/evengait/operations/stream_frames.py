@@ -110,7 +110,7 @@ def _commit(site: Installation, channel: Channel, frames: dict[int, Frame]) -> d
         if admission.new and waiting >= site.settings.stream_backlog_frames:
             raise Behind
         # Even with nothing new: the process that wrote a resent frame may have died before it synced.
-        log.append(admission.new, durable=True)
+        log.append(tail, admission.new, durable=True)
         running_checksum.advance(log.frames, tail.end)
     if admission.new and (not tail.count or ticks(channel, tail.top_time_s, admission.top_time_s)):
         ring(site, channel.id, channel.folder)

@@ -14,6 +14,8 @@ from evengait_models import judging, pipeline
 from evengait_models.errors import InputError
 from evengait_models.features import Features
 from evengait_models.findings import Problem
+from evengait_models.gait.analysis import Glance
+from evengait_models.gait.walk import Walk
 from evengait_workers.streaming.setup import Setup
 
 NUMBERS, TIMES = "sent.number", "sent.time_s"
@@ -62,42 +64,44 @@ class Teller:
         frame, end_s = int(recent[NUMBERS][-1]), float(recent[TIMES][-1])
         if frame <= self.told.frame:
             return
-        unscored = [
-            judging.mismatch(model.card, self._setup.capture) for model in self._setup.models.values()
-        ]
+        capture, models = self._setup.capture, self._setup.models
+        due = end_s >= self.told.glance_s + GLANCE_EVERY_S
+        glance = pipeline.glance(recent, capture) if due else None
+        unscored = [judging.mismatch(model.card, capture) for model in models.values()]
         try:
-            self._write([("window", window) for window in self._windows(recent)])
+            if models:
+                self._tell_windows(recent, glance.walk if glance else pipeline.walk_of(recent, capture))
         except InputError as error:
             unscored.append(Problem(error.code, error.message))
-        if end_s >= self.told.glance_s + GLANCE_EVERY_S:
-            self._write(self._glance(recent, frame, end_s, [*filter(None, unscored)]))
+        if glance:
+            self._tell_gait(glance, frame, end_s, [*glance.problems, *filter(None, unscored)])
 
-    def _windows(self, recent: Features) -> list[WindowEvent]:
-        events = []
+    def _tell_windows(self, recent: Features, walk: Walk | None) -> None:
         for name, model in self._setup.models.items():
-            for window in judging.windows(model, recent, self._setup.capture)[-1:]:
+            for window in judging.windows(model, recent, self._setup.capture, walk)[-1:]:
                 frame = int(recent[NUMBERS][np.abs(recent[TIMES] - window.end_s).argmin()])
                 if frame > self.told.window_frame:
-                    threshold = model.card.threshold
-                    events.append(WindowEvent(frame=frame, **vars(window), threshold=threshold, model=name))
-        return events
+                    event = WindowEvent(frame=frame, **vars(window), threshold=model.card.threshold, model=name)
+                    self._write([("window", event)])
 
-    def _glance(
-        self, recent: Features, frame: int, end_s: float, of_models: list[Problem]
-    ) -> list[tuple[str, Output]]:
-        figures = dict(vars(pipeline.glance(recent, self._setup.capture)))
-        problems = [*figures.pop("problems"), *of_models]
-        events: list[tuple[str, Output]] = [("gait", GaitEvent(frame=frame, end_s=end_s, **figures))]
+    def _tell_gait(self, glance: Glance, frame: int, end_s: float, problems: list[Problem]) -> None:
+        gait = GaitEvent(
+            frame=frame,
+            end_s=end_s,
+            cadence_spm=glance.cadence_spm,
+            step_time_ratio=glance.step_time_ratio,
+            step_length_ratio=glance.step_length_ratio,
+        )
+        events: list[tuple[str, Output]] = [("gait", gait)]
         if _gist([problem.message for problem in problems]) != self.told.problems:
             events.append(("problems", ProblemsEvent(frame=frame, end_s=end_s, problems=problems)))
-        return events
+        self._write(events)
 
     def _write(self, events: list[tuple[str, Output]]) -> None:
         lines = [f'{{"event":"{kind}","data":{data.model_dump_json()}}}\n'.encode() for kind, data in events]
-        if lines:
-            with self._path.open("r+b") as file:
-                file.seek(self.told.offset)
-                file.writelines(lines)
+        with self._path.open("r+b") as file:
+            file.seek(self.told.offset)
+            file.writelines(lines)
         for line in lines:
             self.told.hear(line)
 

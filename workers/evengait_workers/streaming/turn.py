@@ -93,10 +93,10 @@ class Turn:
         if progress.origin_s is None:
             progress.origin_s = float(entries["time_s"][0])
         times_s = entries["time_s"] - progress.origin_s
-        pixels = [wire.unpack_frame(f.data, channel.height, channel.width) for f in self._log.read(entries)]
-        progress.state, features = self._setup.extractor.step(
-            progress.state, Frames(times_s, np.stack(pixels))
-        )
+        pixels = np.empty((len(entries), channel.height, channel.width), np.uint16)
+        for frame, depth in zip(self._log.read(entries), pixels, strict=True):
+            wire.unpack_frame(frame.data, channel.height, channel.width, out=depth)
+        progress.state, features = self._setup.extractor.step(progress.state, Frames(times_s, pixels))
         self._bench.add_features(progress, features)
         scored = {key: rows for key, rows in features.items() if table_of(key) not in PICTURE_TABLES}
         recent = join([progress.recent, scored, {NUMBERS: entries["number"], TIMES: times_s}])
