@@ -7,12 +7,10 @@ import subprocess
 import tempfile
 import time
 import zipfile
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from evengait.client import Client
 from evengait.operations.status import living_workers
@@ -78,13 +76,8 @@ def plain_write(source, target):
 
 
 def peak_worker_mb(service):
-    peaks = []
-    for process in service.descendants():
-        with suppress(psutil.NoSuchProcess):
-            if "batch" in process.cmdline():
-                status = Path(f"/proc/{process.pid}/status").read_text()
-                peaks.append(int(status.partition("VmHWM:")[2].split()[0]) / 1000)
-    return max(peaks)
+    statuses = [Path(f"/proc/{process.pid}/status").read_text() for process in service.named("batch")]
+    return max(int(status.partition("VmHWM:")[2].split()[0]) / 1000 for status in statuses)
 
 
 def forget(api):

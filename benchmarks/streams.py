@@ -6,12 +6,11 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from benchmarks.service import CAMERA, FIELDS, FPS, ROOM, forget, new_clinic, simulate
 from evengait.client import Client
@@ -133,10 +132,8 @@ class Bench:
 
     def _cpu_s(self):
         spent = Counter(sender=time.process_time())
-        for process in self.service.descendants():
-            with suppress(psutil.NoSuchProcess):
-                for part in {"api", "live"}.intersection(process.cmdline()):
-                    spent[part] += sum(process.cpu_times()[:2])
+        for part in ("api", "live"):
+            spent[part] = sum(sum(process.cpu_times()[:2]) for process in self.service.named(part))
         return spent
 
 

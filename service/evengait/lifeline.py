@@ -5,7 +5,6 @@ import signal
 import threading
 import time
 
-SUPERVISOR_VARIABLE = "EVENGAIT_SUPERVISOR_PID"
 _LOOK_EVERY_S = 0.5
 
 
@@ -16,8 +15,3 @@ def end_with(parent_pid: int, how: signal.Signals) -> None:
         os.kill(os.getpid(), how)
 
     threading.Thread(target=watch, name="lifeline", daemon=True).start()
-
-
-def end_with_supervisor() -> None:
-    if pid := os.environ.get(SUPERVISOR_VARIABLE):
-        end_with(int(pid), signal.SIGTERM)

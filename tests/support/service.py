@@ -1,9 +1,11 @@
 """A real Evengait service, started as its users start it, and clients of it."""
 
 import os
+import re
 import subprocess
 import sys
 import uuid
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -83,6 +85,15 @@ class Service:
     def descendants(self):
         running = [psutil.Process(process.pid) for process in self.processes if process.poll() is None]
         return [member for root in running for member in [root, *root.children(recursive=True)]]
+
+    def named(self, part):
+        """The processes of `api` or of a queue, by the titles that `ps` shows."""
+        found = []
+        for process in self.descendants():
+            with suppress(psutil.NoSuchProcess):
+                if re.search(rf"(evengait|celeryd:) {part}\b", " ".join(process.cmdline())):
+                    found.append(process)
+        return found
 
     def kill(self):
         for process in self.processes:

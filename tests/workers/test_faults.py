@@ -34,9 +34,10 @@ def ended(api, job):
 
 
 def kill_batch_children(service):
-    for process in service.descendants():
+    processes = service.named("batch")
+    for process in processes:
         with suppress(psutil.NoSuchProcess):
-            if "batch" in process.cmdline() and "batch" in process.parent().cmdline():
+            if process.parent() in processes:
                 process.kill()
 
 

@@ -1,6 +1,5 @@
 """One Celery worker for one queue. The queue's module, of the same name, gives its `DUTY`."""
 
-import gc
 import logging
 import os
 import secrets
@@ -15,8 +14,9 @@ from typing import Any
 from celery import signals
 from celery.exceptions import SecurityWarning
 from sqlalchemy import delete
+from sqlalchemy.orm import configure_mappers
 
-from evengait import lifeline, logs
+from evengait import collector, lifeline, logs
 from evengait.broker.doorbell import TASK, celery_app
 from evengait.installation import Installation, keep_temporary_files_private
 from evengait.settings import Settings
@@ -79,7 +79,6 @@ def run(queue: str, *, concurrency: int) -> None:
     settings = Settings()
     logs.configure(settings.log_level)
     keep_temporary_files_private(settings)
-    lifeline.end_with_supervisor()
     duty: Duty = import_module(f"evengait_workers.{queue}").DUTY
     duty.warm_up(settings)
 
@@ -107,7 +106,8 @@ def run(queue: str, *, concurrency: int) -> None:
         without_gossip=True,
         without_heartbeat=True,
     )
-    gc.freeze()  # or each full collection would stall a job, and copy what the forked processes share
+    configure_mappers()
+    collector.resume()
     worker.start()
     raise SystemExit(worker.exitcode)
 

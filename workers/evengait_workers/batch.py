@@ -3,9 +3,7 @@
 import logging
 import os
 import time
-from collections.abc import Callable
-
-from sqlalchemy.orm import configure_mappers
+from importlib import import_module
 
 from evengait import logs
 from evengait.errors import Unavailable, explain
@@ -17,17 +15,8 @@ from evengait_models.methods.protocol import implementation
 from evengait_workers import sweep
 from evengait_workers.attempt import Attempt, Superseded
 from evengait_workers.duty import Chore, Duty
-from evengait_workers.jobs import assess, calibrate, evaluate, extract, pack, train
 from evengait_workers.warming import warm_kernels
 
-JOBS: dict[str, Callable[[Attempt], None]] = {
-    "assess": assess.run,
-    "calibrate": calibrate.run,
-    "evaluate": evaluate.run,
-    "extract": extract.run,
-    "pack": pack.run,
-    "train": train.run,
-}
 _NICENESS = 10  # a long training leaves the cores to the API and to live scoring
 
 log = logging.getLogger(__name__)
@@ -36,11 +25,12 @@ log = logging.getLogger(__name__)
 def work(site: Installation, _: str | None) -> None:
     with site.database.writing() as session:
         row = job_queue.claim(session, site.settings)
+        others_wait = job_queue.any_due(session)
     if row is None:
         return
     with logs.tagged(job=row.id, **({"request": row.request} if row.request else {})):
         started = time.perf_counter()
-        outcome = _attempt(Attempt(site, row), JOBS[row.kind])
+        outcome = _attempt(Attempt(site, row, others_wait=others_wait))
         fields = {
             "kind": row.kind,
             "outcome": outcome,
@@ -50,10 +40,10 @@ def work(site: Installation, _: str | None) -> None:
     ring_if_due(site)
 
 
-def _attempt(attempt: Attempt, run: Callable[[Attempt], None]) -> str:
+def _attempt(attempt: Attempt) -> str:
     try:
         with attempt.leased():
-            run(attempt)
+            import_module(f"evengait_workers.jobs.{attempt.job.kind}").run(attempt)
     except Superseded:
         return "superseded"
     except Exception as error:
@@ -78,7 +68,8 @@ def ring_if_due(site: Installation) -> None:
 def warm_up(settings: Settings) -> None:
     warm_kernels(settings)
     implementation(DEFAULT_METHOD)
-    configure_mappers()
+    for module in ("evengait_workers.jobs.assess", "evengait.readers.npy", "evengait.readers.packed"):
+        import_module(module)
     os.nice(_NICENESS)
 
 

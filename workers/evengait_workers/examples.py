@@ -74,7 +74,7 @@ def _duplicate(source: Source, earlier: Source | None) -> Json | None:
 
 def _add(attempt: Attempt, source: Source, options: list[Options], gathered: Gathered) -> Json | None:
     try:
-        features = [features_of(attempt.site, source, wanted, lambda _: None) for wanted in options]
+        features = [features_of(attempt, source, wanted, lambda _: None) for wanted in options]
     except InputError as error:
         return {"code": error.code, "detail": error.message}
     except (Conflict, Damaged) as error:

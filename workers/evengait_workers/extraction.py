@@ -9,7 +9,7 @@ from sqlalchemy import select
 from evengait.errors import Conflict, Damaged
 from evengait.installation import Installation
 from evengait.operations.sources import Source
-from evengait.readers import read
+from evengait.readers import ahead, read
 from evengait.storage.files import sha256
 from evengait.storage.tables.clinical import RecordingRow
 from evengait_models import pipeline
@@ -17,6 +17,7 @@ from evengait_models.capture import Frames
 from evengait_models.features import Features, Options, extract
 from evengait_models.methods import parameters
 from evengait_models.model import Card
+from evengait_workers.attempt import Attempt
 
 Progress = Callable[[float], None]
 
@@ -26,19 +27,19 @@ def options_for(cards: Iterable[Card]) -> Options:
     return {k: v for card in cards for k, v in parameters(card.method, card.params).extraction().items()}
 
 
-def features_of(site: Installation, source: Source, options: Options, progress: Progress) -> Features:
-    key = source.feature_key(options)
-    with site.cache.lock(source.clinic, source.sha256):
-        if (cached := site.cache.features(source.clinic, key)) is not None:
+def features_of(attempt: Attempt, source: Source, options: Options, progress: Progress) -> Features:
+    key, cache = source.feature_key(options), attempt.site.cache
+    with cache.lock(source.clinic, source.sha256):
+        if (cached := cache.features(source.clinic, key)) is not None:
             return cached
-        with frames_of(site, source, progress) as chunks:
+        with frames_of(attempt, source, progress) as chunks:
             extracted = extract(pipeline.extractor(source.capture.kind, source.rig, options), chunks)
-        return site.cache.store(source.clinic, key, extracted)
+        return cache.store(source.clinic, key, extracted)
 
 
 @contextmanager
-def frames_of(site: Installation, source: Source, progress: Progress) -> Iterator[Iterator[Frames]]:
-    """Read a recording. Its checksum is taken meanwhile, and a wrong one voids whatever the block made.
+def frames_of(attempt: Attempt, source: Source, progress: Progress) -> Iterator[Iterator[Frames]]:
+    """Read a recording. A wrong checksum voids whatever the block made.
 
     Hold the recording's lock, since packing replaces its file.
     """
@@ -50,19 +51,21 @@ def frames_of(site: Installation, source: Source, progress: Progress) -> Iterato
         raise _damaged()
     with ThreadPoolExecutor(1) as pool:
         checksum = pool.submit(sha256, source.path)
+        if not attempt.may_take_two_cores:
+            checksum.result()
         try:
-            yield _chunks(site, source, progress)
+            yield _chunks(attempt, source, progress)
         finally:
-            if checksum.result() != source.sha256 and checksum.result() != _packed_sha256(site, source):
+            found = checksum.result()
+            if found != source.sha256 and found != _packed_sha256(attempt.site, source):
                 raise _damaged()
 
 
-def _chunks(site: Installation, source: Source, progress: Progress) -> Iterator[Frames]:
+def _chunks(attempt: Attempt, source: Source, progress: Progress) -> Iterator[Frames]:
     unit_m, size = (source.rig.depth_unit_m, source.rig.intrinsics.size) if source.rig else (None, None)
-    done = 0
-    for frames in read(
-        source.path, fps=source.fps, depth_unit_m=unit_m, limits=site.settings.limits, size=size
-    ):
+    limits, done = attempt.site.settings.limits, 0
+    chunks = read(source.path, fps=source.fps, depth_unit_m=unit_m, limits=limits, size=size)
+    for frames in ahead(chunks) if attempt.may_take_two_cores else chunks:
         yield frames
         done += len(frames.times_s)
         progress(done / source.frames if source.frames else 0)

@@ -3,7 +3,6 @@
 import logging
 from contextlib import suppress
 from datetime import timedelta
-from functools import partial
 
 from sqlalchemy import select
 
@@ -12,9 +11,12 @@ from evengait.installation import Installation
 from evengait.operations import arrivals, sources, streams
 from evengait.operations.call import Call
 from evengait.operations.stream_frames import ring
+from evengait.settings import Settings
 from evengait.storage.arriving import locked
 from evengait.storage.tables.base import now
 from evengait.storage.tables.streams import StreamRow
+from evengait_models.methods import DEFAULT_METHOD
+from evengait_models.methods.protocol import implementation
 from evengait_workers import sweep
 from evengait_workers.duty import Chore, Duty
 from evengait_workers.streaming.setup import Setup, owner, setup_of
@@ -108,8 +110,13 @@ def _look_after(site: Installation, row: StreamRow) -> None:
             ring(site, row.id, folder)
 
 
+def warm_up(settings: Settings) -> None:
+    warm_kernels(settings, last_first=True)
+    implementation(DEFAULT_METHOD)
+
+
 DUTY = Duty(
     work=work,
     chores=(Chore(1, look_after_streams), Chore(sweep.EVERY_S, arrivals.sweep)),
-    warm_up=partial(warm_kernels, last_first=True),
+    warm_up=warm_up,
 )

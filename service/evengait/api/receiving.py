@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -93,35 +94,39 @@ async def _blocks(file: UploadFile) -> AsyncIterator[bytes]:
         yield block
 
 
-async def absorb_blocks(chunks: AsyncIterator[bytes], absorb: Callable[[list[bytes]], None]) -> None:
-    """Hand over a body in blocks, in a thread, while the next block arrives.
+async def absorb_blocks(chunks: AsyncIterator[bytes], *absorbers: Callable[[bytes], None]) -> None:
+    """Hand over a body in blocks, to each absorber in a thread of its own, while the next block arrives.
 
     What came before a broken connection is handed over too.
     """
-    loop = asyncio.get_running_loop()
     block: list[bytes] = []
+    absorbing: list[asyncio.Future[None]] = []
     size = 0
-    absorbing = loop.run_in_executor(None, absorb, [])
+
+    async def settle() -> None:
+        for outcome in await asyncio.gather(*absorbing, return_exceptions=True):
+            if outcome:
+                raise outcome
+
+    async def hand_over() -> None:
+        data, loop = b"".join(block), asyncio.get_running_loop()
+        await settle()
+        absorbing[:] = [loop.run_in_executor(None, absorb, data) for absorb in absorbers]
+        block.clear()
+
     try:
         async for chunk in chunks:
             block.append(chunk)
             if (size := size + len(chunk)) >= _BLOCK_BYTES:
-                await absorbing
-                absorbing, block, size = loop.run_in_executor(None, absorb, block), [], 0
+                size = 0
+                await hand_over()
     finally:
-        await absorbing
-        await loop.run_in_executor(None, absorb, block)
+        await hand_over()
+        await settle()
 
 
 async def _write(chunks: AsyncIterator[bytes], path: Path, site: Installation) -> Received:
     digest = hashlib.sha256()
-    with path.open("xb") as file:
-
-        def absorb(block: list[bytes]) -> None:
-            site.blobs.require_room()
-            data = b"".join(block)
-            file.write(data)
-            digest.update(data)
-
-        await absorb_blocks(chunks, absorb)
+    with path.open("xb", buffering=0) as file:
+        await absorb_blocks(chunks, partial(site.blobs.append, file), digest.update)
     return Received(path, digest.hexdigest())

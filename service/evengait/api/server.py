@@ -1,10 +1,11 @@
 """Running the API in this process."""
 
-import gc
+from importlib import import_module
 
 import uvicorn
+from sqlalchemy.orm import configure_mappers
 
-from evengait import logs
+from evengait import collector, logs
 from evengait.api.app import create_app
 from evengait.installation import Installation, keep_temporary_files_private
 
@@ -15,7 +16,10 @@ def run(site: Installation, *, host: str, port: int) -> None:
     logs.configure(site.settings.log_level)
     keep_temporary_files_private(site.settings)
     app = create_app(site)
-    gc.freeze()  # or each full collection would stall every request for a tenth of a second
+    configure_mappers()
+    import_module("evengait.readers.npy")
+    site.doorbell.ring("batch")  # so that the first request does not wait for Celery to set itself up
+    collector.resume()
     uvicorn.run(
         app,
         host=host,

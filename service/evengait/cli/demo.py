@@ -11,7 +11,7 @@ from pathlib import Path
 
 import typer
 
-from evengait.cli import operator, printing, sending, serving
+from evengait.cli import operator, parts, printing, sending, serving
 from evengait.cli.options import DEFAULT_PORT, fail
 from evengait.client.service import Client, Json
 from evengait.operations import access, users
@@ -39,7 +39,7 @@ def run(data: Path | None, port: int | None, *, stop: bool) -> None:
         caller = stack.enter_context(operator.acting_for(data or scratch / "data", _CLINIC))
         key = caller.write(access.create_key, NewKey(role="admin", user=_USER)).key
         log = stack.enter_context((caller.site.settings.data / "service.log").open("ab"))
-        supervisor = stack.enter_context(serving.supervised(serving.service_commands(_HOST, free), log))
+        supervisor = stack.enter_context(serving.supervised(parts.service(_HOST, free), log))
         typer.echo("Starting Evengait, and simulating people who walk. No real person is in this demo.")
         simulator = subprocess.Popen(
             [sys.executable, "-m", "evengait_workers.demo_walks", scratch], stdout=subprocess.PIPE, stderr=log

@@ -40,7 +40,7 @@ class RoleName(StrEnum):
 
 def fail(message: str) -> NoReturn:
     typer.echo(f"Error: {message}", err=True)
-    raise typer.Exit(1)
+    raise SystemExit(1)
 
 
 def server_settings(data: Path | None) -> "Settings":

@@ -9,6 +9,8 @@ from typing import Annotated
 
 import typer
 
+from evengait import collector
+from evengait.cli import parts
 from evengait.cli.options import DEFAULT_PORT, Data, fail, server_settings
 
 app = typer.Typer()
@@ -35,6 +37,7 @@ def demo(
     stop: Annotated[bool, typer.Option("--exit", help="Stop after printing the results.")] = False,
 ) -> None:
     """Train and assess on simulated people, then keep serving."""
+    _prepare()
     from evengait.cli.demo import run
 
     run(data, port, stop=stop)
@@ -45,28 +48,28 @@ def serve(
     data: Data = None, host: Host = "127.0.0.1", port: Port = DEFAULT_PORT, workers: Concurrency = None
 ) -> None:
     """Run the API and the workers together."""
+    _prepare()
     from evengait.cli import operator, serving, welcome
+    from evengait.operations.status import forget_workers_here
 
     if serving.free_port(host, port) is None:
         fail(f"Cannot listen on {host}:{port}. Stop what uses it, or choose another with --port.")
-    url, commands = serving.local_url(host, port), serving.service_commands(host, port, workers)
-    with operator.opened(data) as site, serving.supervised(commands) as supervisor:
-        typer.echo("Starting. The first start after an install compiles for under a minute.", err=True)
-        serving.wait_until_ready(supervisor, url)
-        typer.echo(welcome.text(site, url, on_terminal=sys.stdout.isatty()))
-        supervisor.run()
+    url = serving.local_url(host, port)
+    with operator.opened(data) as site:
+        forget_workers_here(site)
+        with serving.supervised(parts.service(host, port, workers)) as supervisor:
+            typer.echo("Starting. The first start after an install compiles for under a minute.", err=True)
+            serving.wait_until_ready(supervisor, url)
+            typer.echo(welcome.text(site, url, on_terminal=sys.stdout.isatty()))
+            supervisor.run()
 
 
 @app.command()
 def api(data: Data = None, host: Host = "127.0.0.1", port: Port = DEFAULT_PORT) -> None:
     """Run the API alone."""
-    from evengait import lifeline
-    from evengait.api.server import run
-    from evengait.cli.operator import opened
-
-    lifeline.end_with_supervisor()
-    with opened(data) as site:
-        run(site, host=host, port=port)
+    _prepare()
+    server_settings(data)
+    parts.api(host, port)
 
 
 @app.command()
@@ -76,15 +79,14 @@ def worker(
     concurrency: Concurrency = None,
 ) -> None:
     """Run workers alone."""
-    from evengait.cli.supervisor import worker_command
-
+    _prepare()
     server_settings(data)
     if queue:
-        command = worker_command(queue, concurrency)
-        os.execv(command[0], command)
-    from evengait.cli.serving import supervised, worker_commands
+        parts.worker(queue.value, concurrency)
+        return
+    from evengait.cli.serving import supervised
 
-    with supervised(worker_commands(concurrency)) as supervisor:
+    with supervised(parts.workers(concurrency)) as supervisor:
         supervisor.run()
 
 
@@ -104,3 +106,10 @@ def healthy(
 
         alive = answers(f"http://127.0.0.1:{port}/health")
     raise typer.Exit(0 if alive else 1)
+
+
+def _prepare() -> None:
+    """Before anything heavy is imported. Each process takes one core, so libraries start no threads."""
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
+    collector.hold_back()

@@ -3,13 +3,12 @@
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, get_args
+from typing import IO
+from urllib.request import ProxyHandler, build_opener
 
-import httpx
-
-from evengait.broker.doorbell import Queue
 from evengait.cli.options import fail
-from evengait.cli.supervisor import CannotRun, Supervisor, api_command, worker_command
+from evengait.cli.parts import Part
+from evengait.cli.supervisor import CannotRun, Supervisor
 
 
 def free_port(host: str, port: int) -> int | None:
@@ -29,29 +28,19 @@ def local_url(host: str, port: int) -> str:
 
 
 @contextmanager
-def supervised(commands: dict[str, list[str]], log: IO[bytes] | None = None) -> Iterator[Supervisor]:
+def supervised(parts: dict[str, Part], log: IO[bytes] | None = None) -> Iterator[Supervisor]:
     try:
-        with Supervisor(commands, log) as supervisor:
+        with Supervisor(parts, log) as supervisor:
             yield supervisor
     except CannotRun as error:
         fail(str(error))
 
 
-def worker_commands(concurrency: int | None) -> dict[str, list[str]]:
-    """`concurrency` is that of the batch queue."""
-    return {
-        queue: worker_command(queue, concurrency if queue == "batch" else None) for queue in get_args(Queue)
-    }
-
-
-def service_commands(host: str, port: int, concurrency: int | None = None) -> dict[str, list[str]]:
-    return {"api": api_command(host, port)} | worker_commands(concurrency)
-
-
 def answers(url: str) -> bool:
     try:
-        return httpx.get(url, trust_env=False, verify=False).is_success  # plain HTTP: load no certificates
-    except httpx.TransportError:
+        with build_opener(ProxyHandler({})).open(url, timeout=5):
+            return True
+    except OSError:
         return False
 
 

@@ -1,11 +1,12 @@
 """Whether the installation can do its work, and how much is waiting."""
 
+import socket
 from collections import Counter
 from datetime import timedelta
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Gauge
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 
 from evengait.broker.doorbell import Queue
 from evengait.errors import Unavailable
@@ -28,6 +29,12 @@ def living_workers(site: Installation, *, host: str | None = None) -> dict[str, 
     with site.database.reading() as session:
         alive = Counter(session.scalars(queues.where(WorkerRow.host == host) if host else queues))
     return {queue: alive[queue] for queue in get_args(Queue)}
+
+
+def forget_workers_here(site: Installation) -> None:
+    """Those of a run that was killed would count as alive for a while. Living ones report again."""
+    with site.database.writing() as session:
+        session.execute(delete(WorkerRow).where(WorkerRow.host == socket.gethostname()))
 
 
 def readiness(site: Installation) -> Readiness:

@@ -19,7 +19,7 @@ from evengait.storage.arriving import StreamFolder, locked
 from evengait_models.arrays import Array
 from evengait_models.errors import InputError
 
-TICK_S = 0.4
+TICK_S = 0.5
 """A stream is scored at the first frame of each tick of its own clock, so only that frame rings a worker."""
 
 _PICTURE_WIDTH = 320

@@ -31,18 +31,16 @@ class Appender:
         # Only the request that begins the file can hash it on the way.
         self._digest = None if self.offset else hashlib.sha256()
 
-    def add(self, block: list[bytes]) -> None:
-        self.site.blobs.require_room()
-        data = b"".join(block)
+    def add(self, data: bytes) -> None:
         try:
             with locked(self.folder.file) as file:
                 _require_offset(self.offset, file.seek(0, os.SEEK_END))
-                rest = memoryview(data)
-                while rest:
-                    rest = rest[file.write(rest) :]
+                self.site.blobs.append(file, data)
         except FileNotFoundError:
             raise NotFound("upload", self.upload.id) from None
         self.offset += len(data)
+
+    def hash(self, data: bytes) -> None:
         if self._digest:
             self._digest.update(data)
 

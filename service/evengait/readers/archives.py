@@ -1,7 +1,6 @@
 """Zip and tar files as a mapping of names to bytes, within bounds. No name ever reaches the disk."""
 
 import bz2
-import gzip
 import lzma
 import tarfile
 import zipfile
@@ -13,8 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from isal import igzip
+
 from evengait.readers.source import Limits, damaged, quoted, truncated
-from evengait.readers.zips import max_members, open_member, open_zip, too_many_members
+from evengait.readers.zips import max_members, open_zip, read_member, too_many_members
 from evengait_models.errors import InputError
 
 Members = dict[str, Callable[[], bytes]]
@@ -26,7 +27,7 @@ MAX_EXPANSION = 200
 """Depth with its background removed compresses some 50 times."""
 BLOCK_BYTES = 2**20
 COMPRESSIONS: dict[bytes, Callable[[Path], Any]] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": igzip.open,
     b"BZ": bz2.open,
     b"\xfd7": lzma.open,
 }
@@ -40,7 +41,7 @@ def open_archive(path: Path, limits: Limits) -> Iterator[Members]:
         if magic == b"PK" and zipfile.is_zipfile(file):
             archive = stack.enter_context(open_zip(path, limits))
             yield {
-                member.filename.replace("\\", "/"): partial(_from_zip, archive, member)
+                member.filename.replace("\\", "/"): partial(_from_zip, path, member)
                 for member in archive.infolist()
                 if len(member.filename) <= MAX_NAME_BYTES
             }
@@ -80,10 +81,9 @@ def _check_size(name: str, size: int) -> None:
         )
 
 
-def _from_zip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+def _from_zip(path: Path, member: zipfile.ZipInfo) -> bytes:
     _check_size(member.filename, member.file_size)
-    with open_member(archive, member) as stream:
-        return stream.read(member.file_size)
+    return read_member(path, member)
 
 
 class _Bounded(BufferedReader):

@@ -2,16 +2,15 @@
 
 import math
 import struct
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from io import BufferedIOBase, BufferedReader, RawIOBase
+from io import BufferedIOBase, BufferedReader
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from evengait.readers.inflating import Inflater
 from evengait.readers.source import Limits, Source, damaged, truncated
 from evengait.readers.stacks import MAX_VARIABLES, Variable, stack_source
 from evengait_models.errors import InputError
@@ -26,7 +25,6 @@ NUMERIC_CLASSES = range(6, 16)
 COMPLEX_FLAG = 0x0800
 
 MAX_FIELD_BYTES = 256
-INFLATE_BYTES = 2**16
 
 Opener = Callable[[], AbstractContextManager[BufferedIOBase]]
 
@@ -76,7 +74,7 @@ def _byte_order(header: bytes) -> str | None:
 def _open_matrix(opener: Opener, start: int, length: int, compressed: bool) -> Iterator[BufferedIOBase]:
     with opener() as file:
         file.seek(start + 8 if compressed else start)
-        yield BufferedReader(_Inflater(file, length), MAX_FIELD_BYTES) if compressed else file
+        yield BufferedReader(Inflater(file, length), MAX_FIELD_BYTES) if compressed else file
 
 
 def _describe(opener: Opener, order: str) -> Variable | None:
@@ -132,32 +130,3 @@ def _take(stream: BufferedIOBase, count: int) -> bytes:
     if len(data) < count:
         raise truncated()
     return data
-
-
-class _Inflater(RawIOBase):
-    """The next `length` bytes of a file as a zlib stream, inflated no further than it is read."""
-
-    def __init__(self, file: BufferedIOBase, length: int) -> None:
-        self._file = file
-        self._left = length
-        self._position = 0
-        self._zlib = zlib.decompressobj()
-
-    def readable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        while not self._zlib.eof:
-            packed = self._zlib.unconsumed_tail
-            if not packed:
-                packed = self._file.read(min(self._left, INFLATE_BYTES))
-                self._left -= len(packed)
-            data = self._zlib.decompress(packed, len(buffer))
-            if data or not packed:
-                buffer[: len(data)] = data
-                self._position += len(data)
-                return len(data)
-        return 0

@@ -1,7 +1,6 @@
 """NumPy's `.npy` and `.npz`. Only headers and raw values are read, so nothing is ever unpickled."""
 
 import math
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -12,7 +11,7 @@ from numpy.lib import format as npy_format
 
 from evengait.readers.source import Limits, Source, damaged, truncated
 from evengait.readers.stacks import MAX_VARIABLES, Variable, stack_source
-from evengait.readers.zips import open_member, open_stored, open_zip
+from evengait.readers.zips import open_member, open_zip
 
 MAGIC = b"\x93NUMPY"
 MAX_HEADER_BYTES = 4096
@@ -29,8 +28,7 @@ def inspect(path: Path, limits: Limits) -> Source | None:
     if not 0 < len(members) <= MAX_VARIABLES or not all(m.filename.endswith(".npy") for m in members):
         return None
     arrays = [
-        variable(m.filename.removesuffix(".npy"), partial(_open, path, m, limits), m.file_size)
-        for m in members
+        variable(m.filename.removesuffix(".npy"), partial(open_member, path, m), m.file_size) for m in members
     ]
     if len(arrays) > 2 and all(len(array.shape) == 2 for array in arrays):
         return None  # one array for each frame
@@ -56,13 +54,3 @@ def variable(name: str, opener: Callable[[], AbstractContextManager[BufferedIOBa
             yield stream
 
     return Variable(name, shape, dtype, column_major, at_values)
-
-
-@contextmanager
-def _open(path: Path, member: zipfile.ZipInfo, limits: Limits) -> Iterator[BufferedIOBase]:
-    if member.compress_type == zipfile.ZIP_STORED and not member.flag_bits & 1:
-        with open_stored(path, member) as stream:
-            yield stream
-    else:
-        with open_zip(path, limits) as archive, open_member(archive, member) as stream:
-            yield stream

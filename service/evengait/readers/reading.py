@@ -2,6 +2,7 @@
 
 import errno
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -52,6 +53,15 @@ def read(
                 pixels = chunk.pixels if kept.all() else chunk.pixels[kept]
                 yield Frames(times_s, samples.convert(pixels) if samples else pixels)
     clock.finish()
+
+
+def ahead(chunks: Iterator[Frames]) -> Iterator[Frames]:
+    """Decode each chunk on another core, while the one before it is used."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, chunks, None)
+        while (frames := coming.result()) is not None:
+            coming = pool.submit(next, chunks, None)
+            yield frames
 
 
 def _open(path: Path, limits: Limits, size: tuple[int, int] | None) -> Source:

@@ -55,17 +55,13 @@ class DepthSamples:
 
     def convert(self, pixels: Array) -> Array:
         """Give C-ordered uint16 frames. NaN, negative and out-of-range values become "no reading"."""
-        if not self._settled:
-            return np.stack([self._convert_early(frame) for frame in pixels])
-        return self._apply(pixels)
-
-    def _convert_early(self, frame: Array) -> Array:
-        if not self._settled:
+        for frame in () if self._settled else pixels:
             with np.errstate(invalid="ignore"):
                 readings = frame[(frame > 0) & np.isfinite(frame) & (frame != SATURATED)]
             if len(readings) >= MIN_READINGS * frame.size:
                 self._settle(frame, readings)
-        return self._apply(frame)
+                break
+        return self._apply(pixels)
 
     def _settle(self, frame: Array, readings: Array) -> None:
         self._settled = True
@@ -106,7 +102,7 @@ class DepthSamples:
 
 def _looks_swapped(frame: Array) -> bool:
     """True for big-endian samples that were saved as if they were little-endian."""
-    stored = frame.astype(np.uint16)
+    stored = frame[:: max(len(frame) // 100, 1)].astype(np.uint16)  # a hundred rows tell
     both = (stored[:, 1:] != NO_READING) & (stored[:, :-1] != NO_READING)
 
     def steps(image: Array) -> Array:

@@ -4,10 +4,12 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import SEEK_CUR, BufferedIOBase
+from io import SEEK_CUR, BufferedIOBase, BufferedReader
 from pathlib import Path
-from typing import cast
 
+from isal import isal_zlib
+
+from evengait.readers.inflating import Inflater
 from evengait.readers.source import Limits, damaged, truncated
 from evengait_models.errors import InputError
 
@@ -56,26 +58,29 @@ def _directory_bytes(path: Path) -> int:
 
 
 @contextmanager
-def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[BufferedIOBase]:
+def open_member(path: Path, member: zipfile.ZipInfo) -> Iterator[BufferedIOBase]:
+    """An uncompressed member is the archive itself, read with no copy. Read no more than its size."""
     if member.flag_bits & 1:
         raise InputError("encrypted_file", "The archive has a password. Pack it again without one.")
-    # zipfile puts no bound on what one read of bzip2 or LZMA expands to.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise InputError(
             "unknown_format",
             "The zip uses an unusual compression. Pack it again with Deflate, the standard one.",
         )
-    with archive.open(member) as stream:
-        yield cast(BufferedIOBase, stream)
-
-
-@contextmanager
-def open_stored(path: Path, member: zipfile.ZipInfo) -> Iterator[BufferedIOBase]:
-    """The archive itself, at the start of an uncompressed member, to read it with no copy in between."""
+    stored = member.compress_type == zipfile.ZIP_STORED
+    length = member.file_size if stored else member.compress_size
     with path.open("rb") as file:
         file.seek(member.header_offset)
         signature, name_bytes, extra_bytes = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
         start = file.seek(name_bytes + extra_bytes, SEEK_CUR)
-        if signature != b"PK\x03\x04" or start + member.file_size > path.stat().st_size:
+        if signature != b"PK\x03\x04" or start + length > path.stat().st_size:
             raise damaged("its directory does not match its contents")
-        yield file
+        yield file if stored else BufferedReader(Inflater(file, length, crc=member.CRC))
+
+
+def read_member(path: Path, member: zipfile.ZipInfo) -> bytes:
+    with open_member(path, member) as stream:
+        data = stream.read(member.file_size)
+    if isal_zlib.crc32(data) != member.CRC:
+        raise damaged("a checksum is wrong")
+    return data

@@ -54,12 +54,14 @@ class Output(BaseModel):
 
 
 Item = TypeVar("Item")
+GENERIC = ConfigDict(use_attribute_docstrings=False)
+"""pydantic would search the whole stack for the source of each parametrised class, which takes 50 ms."""
 
 
 class Page(Output, Generic[Item]):
+    model_config = GENERIC
     items: list[Item]
-    next: str | None
-    """The `cursor` of the next page."""
+    next: str | None = Field(description="The `cursor` of the next page.")
 
 
 class Paging(Input):

@@ -6,7 +6,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 from pydantic import Field, RootModel
 
 from evengait.schemas.assessments import Assessment
-from evengait.schemas.common import Output, Paging, ProblemDocument
+from evengait.schemas.common import GENERIC, Output, Paging, ProblemDocument
 from evengait.schemas.models import Evaluation, Trained
 from evengait.schemas.rigs import Rig
 
@@ -28,6 +28,7 @@ class JobSummary(Output):
 
 
 class _Job(JobSummary, Generic[JobResult]):
+    model_config = GENERIC
     result: JobResult | None
 
 

@@ -1,11 +1,14 @@
 """The recordings' files."""
 
+import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 from evengait.errors import DiskFull
 from evengait.settings import Settings
@@ -37,6 +40,15 @@ class Blobs:
             yield path
         finally:
             path.unlink(missing_ok=True)
+
+    def append(self, file: BinaryIO, data: bytes) -> None:
+        """Write a block to an unbuffered file. The disk starts on it now, so the final sync is short."""
+        self.require_room()
+        start, rest = file.tell(), memoryview(data)
+        while rest:
+            rest = rest[file.write(rest) :]
+        if sys.platform == "linux":  # pages that are still to be written stay in the cache
+            os.posix_fadvise(file.fileno(), start, len(data), os.POSIX_FADV_DONTNEED)
 
     def free_bytes(self) -> int:
         return shutil.disk_usage(self.scratch).free

@@ -1,5 +1,6 @@
 """The SQL database: SQLite under the data folder, or PostgreSQL."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from evengait.settings import Settings
 from evengait.storage import tables  # noqa: F401  (foreign keys need every table to be registered)
 
 SQLITE_FILE = "evengait.sqlite3"
+_MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = 0x6761_6974  # any number that all processes agree on
 
 
@@ -42,6 +44,7 @@ class Database:
                 connect_args={"connect_timeout": 5},
             )
         self._writer = self.engine.execution_options(writes=True)
+        os.register_at_fork(before=self.engine.dispose)  # a connection must never be carried into a child
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -70,9 +73,7 @@ class Database:
     def migrate(self) -> None:
         """Bring the tables up to date. Any number of processes may do so at once."""
         config = Config()
-        config.set_main_option(
-            "script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%")
-        )
+        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
         with self._migration_file_lock, self._writer.begin() as connection:
             if not self.is_sqlite:
                 connection.execute(text("SELECT pg_advisory_xact_lock(:id)"), {"id": _MIGRATION_LOCK})

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from dataclasses import asdict
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from filelock import FileLock
@@ -40,7 +41,7 @@ class FeatureCache:
         pictures = {name: rows for name, rows in extracted.items() if table_of(name) in PICTURE_TABLES}
         features = {name: rows for name, rows in extracted.items() if name not in pictures}
         with replacing(self._path(clinic, key, "pictures")) as file:
-            np.savez_compressed(file, allow_pickle=False, **pictures)
+            _save_compressed(file, pictures)
         with replacing(self._path(clinic, key, "features")) as file:
             np.savez(file, allow_pickle=False, **features)
         return features
@@ -55,6 +56,14 @@ class FeatureCache:
 
     def _path(self, clinic: str, key: str, part: str) -> Path:
         return self.root / clinic / f"{key}.{part}.npz"
+
+
+def _save_compressed(file: BinaryIO, arrays: Features) -> None:
+    """As `np.savez_compressed`, which has no quick level."""
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def _load(path: Path) -> Features | None:

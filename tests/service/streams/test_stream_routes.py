@@ -149,6 +149,18 @@ def test_a_websocket_answers_for_each_frame(one):
     assert live.state()["held"] == [[0, 3]]
 
 
+def test_a_websocket_serves_a_sender_that_waits_for_each_answer_and_one_that_waits_for_none(one):
+    live = Live(one, walks.frames())
+    with live.socket() as socket:
+        for n in range(5):
+            socket.send(live.message(n))
+            assert json.loads(socket.recv(60))["frames"] == [n]
+    with live.socket() as socket:
+        for n in range(5, 9):
+            socket.send(live.message(n))
+    wait_for(lambda: live.state()["held"] == [[0, 8]])
+
+
 def test_a_request_may_hold_several_frames(one):
     live = Live(one, walks.frames())
 

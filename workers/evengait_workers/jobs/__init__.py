@@ -1,1 +1,1 @@
-"""One module for each kind of job."""
+"""One module for each kind of job, named after it, with `run(attempt)`."""

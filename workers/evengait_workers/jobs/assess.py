@@ -24,9 +24,7 @@ def run(attempt: Attempt) -> None:
     models = {name: registry.load(*registry.resolve(name)) for name in request.models}
     source = attempt.caller.read(sources.load, request.recording, request.rig)
     options = options_for(model.card for model in models.values() if model.card.kind == source.capture.kind)
-    features = between(
-        features_of(attempt.site, source, options, attempt.advance), request.start_s, request.end_s
-    )
+    features = between(features_of(attempt, source, options, attempt.advance), request.start_s, request.end_s)
     if not any(len(column) for column in features.values()):
         raise Invalid(
             "nothing_in_range", "No frame lies between start_s and end_s. They count from the first frame."

@@ -18,7 +18,7 @@ def run(attempt: Attempt) -> None:
     source = attempt.caller.read(sources.load, request.recording, old.id)
     with (
         attempt.site.cache.lock(source.clinic, source.sha256),
-        frames_of(attempt.site, source, attempt.advance) as chunks,
+        frames_of(attempt, source, attempt.advance) as chunks,
     ):
         found = calibrate(
             rigs.geometry(old.geometry),

@@ -8,5 +8,5 @@ from evengait_workers.extraction import features_of
 def run(attempt: Attempt) -> None:
     source = attempt.caller.read(sources.load, str(attempt.job.recording_id))
     for options in attempt.job.spec["options"]:
-        features_of(attempt.site, source, options, attempt.advance)
+        features_of(attempt, source, options, attempt.advance)
     attempt.succeed()

@@ -14,7 +14,7 @@ def run(attempt: Attempt) -> None:
     row = attempt.caller.read(lambda call: call.find(RecordingRow, str(attempt.job.recording_id)))
     source = attempt.caller.read(sources.load, row.id)
     with site.blobs.draft() as draft, site.cache.lock(source.clinic, source.sha256):
-        with draft.open("xb") as file, frames_of(site, source, attempt.advance) as chunks:
+        with draft.open("xb") as file, frames_of(attempt, source, attempt.advance) as chunks:
             packed.write(file, chunks, width=row.width, height=row.height)
         if draft.stat().st_size < source.path.stat().st_size:
             attempt.caller.write(_note_checksum, row.id, sha256(draft))

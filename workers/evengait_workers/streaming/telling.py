@@ -21,7 +21,7 @@ from evengait_workers.streaming.setup import Setup
 NUMBERS, TIMES = "sent.number", "sent.time_s"
 """A table beside the recent features, by which an event names its frame."""
 
-GLANCE_EVERY_S = 0.75
+GLANCE_EVERY_S = 0.85
 """So, at every second tick."""
 FIRST_GLANCE_S = 2.0
 """Before this the extractor may still be looking for the floor."""
@@ -81,7 +81,9 @@ class Teller:
             for window in judging.windows(model, recent, self._setup.capture, walk)[-1:]:
                 frame = int(recent[NUMBERS][np.abs(recent[TIMES] - window.end_s).argmin()])
                 if frame > self.told.window_frame:
-                    event = WindowEvent(frame=frame, **vars(window), threshold=model.card.threshold, model=name)
+                    event = WindowEvent(
+                        frame=frame, **vars(window), threshold=model.card.threshold, model=name
+                    )
                     self._write([("window", event)])
 
     def _tell_gait(self, glance: Glance, frame: int, end_s: float, problems: list[Problem]) -> None:

@@ -34,7 +34,7 @@ async def continue_upload(
     if appender.upload.recording:
         return appender.upload
     allow_body(request, appender.upload.size_bytes - offset)
-    await absorb_blocks(request.stream(), appender.add)
+    await absorb_blocks(request.stream(), appender.add, appender.hash)
     return await run_in_threadpool(uploads.end, caller, appender)
 
 
