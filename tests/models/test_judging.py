@@ -27,7 +27,7 @@ def windows(trained, features, capture):
 def test_a_model_refuses_another_setting(facts, code):
     analysis = captured(example(9), **facts).analysis
     assert judging.judge(model("normative"), "m", analysis).code == code
-    assert windows(model("normative"), analysis.features, analysis.capture) == []
+    assert judging.windows(model("normative"), analysis.features, analysis.capture, analysis.walk) == []
 
 
 def test_a_video_model_refuses_another_view():

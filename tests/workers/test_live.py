@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from evengait.errors import DiskFull
 from evengait.installation import Installation
 from evengait.operations import access, rigs, sources, stream_frames, streams
+from evengait.operations.stream_decoding import Sent
 from evengait.readers import Limits, read
 from evengait.schemas.access import NewKey
 from evengait.schemas.rigs import NewRig
@@ -52,10 +53,7 @@ class Run:
 
     def send(self, numbers):
         walk = walks.frames()
-        group = [
-            stream_frames.Sent(n, CLOCK_S + walk.times_s[n], PACKED, pack_frame(walk.pixels[n]))
-            for n in numbers
-        ]
+        group = [Sent(n, CLOCK_S + walk.times_s[n], PACKED, pack_frame(walk.pixels[n])) for n in numbers]
         assert stream_frames.take(self.site, self.channel, group) == {}
         self.numbers.update(numbers)
 

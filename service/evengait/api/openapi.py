@@ -1,10 +1,15 @@
-"""What holds for every route, written into the OpenAPI document once."""
+"""What FastAPI cannot see, and what holds for every route, for the OpenAPI document."""
 
 from typing import Any
+
+from fastapi import Response
 
 from evengait.api.credentials import PUBLIC_PATHS
 from evengait.api.problems import MEDIA_TYPE
 from evengait.schemas.common import ProblemDocument
+
+BINARY = {"schema": {"type": "string", "format": "binary"}}
+RAW_BODY = {"requestBody": {"content": {"application/octet-stream": BINARY}}}
 
 _PROBLEM = {
     "description": "A problem document, with a stable `code`",
@@ -16,6 +21,11 @@ _IDEMPOTENCY_KEY = {
     "description": "Repeating a request with the same value does nothing twice.",
     "schema": {"type": "string"},
 }
+
+
+def file_route(media_type: str) -> dict[str, Any]:
+    """The options of a route that answers with a file."""
+    return {"response_class": Response, "responses": {200: {"content": {media_type: BINARY}}}}
 
 
 def complete(document: dict[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from evengait.api.gate import allow_body, declared_size
+from evengait.api.openapi import BINARY
 from evengait.api.problems import invalid_fields
 from evengait.errors import Invalid
 from evengait.installation import Installation
@@ -67,12 +68,11 @@ async def incoming(
 
 def upload_body(*schemas: type[BaseModel], json: type[BaseModel] | None = None) -> dict[str, Any]:
     """Describe in OpenAPI the bodies that `incoming` reads, which FastAPI cannot see."""
-    binary = {"type": "string", "format": "binary"}
     described = [schema.model_json_schema() for schema in schemas]
     properties = {name: field for schema in described for name, field in schema["properties"].items()}
     required = ["file", *(name for schema in described for name in schema.get("required", []))]
-    form = {"type": "object", "properties": {"file": binary} | properties, "required": required}
-    content = {"multipart/form-data": {"schema": form}, "application/octet-stream": {"schema": binary}}
+    form = {"type": "object", "properties": {"file": BINARY["schema"]} | properties, "required": required}
+    content = {"multipart/form-data": {"schema": form}, "application/octet-stream": BINARY}
     if json:
         content = {"application/json": {"schema": json.model_json_schema()}} | content
     in_query = [{"name": name, "in": "query", "schema": field} for name, field in properties.items()]

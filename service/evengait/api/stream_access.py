@@ -2,6 +2,9 @@
 
 import re
 import time
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, TypeVar, cast
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
@@ -17,8 +20,9 @@ _REMEMBER_S = 60
 _MOST_REMEMBERED = 4096
 _FRAMES_PATH = re.compile(r"/streams/[^/]+/frames(/\d+)?")
 
-_senders: dict[str, tuple[float, Actor | None]] = {}
-_remembered: dict[tuple[Actor, str, str | None], tuple[float, streams.Channel]] = {}
+_remembered: dict[Hashable, tuple[float, Any]] = {}
+
+T = TypeVar("T")
 
 
 async def identify_remembering(connection: HTTPConnection) -> Actor | None:
@@ -33,27 +37,25 @@ async def identify_remembering(connection: HTTPConnection) -> Actor | None:
         or not _FRAMES_PATH.fullmatch(scope["path"])
     ):
         return await run_in_threadpool(identify, connection)
-    if (known := _senders.get(key := hash_secret(header))) and time.monotonic() < known[0]:
-        return known[1]
-    actor = await run_in_threadpool(identify, connection)
-    if len(_senders) >= _MOST_REMEMBERED:
-        _senders.clear()
-    _senders[key] = (time.monotonic() + RECHECK_S, actor)
-    return actor
+    return await _recall(hash_secret(header), RECHECK_S, partial(identify, connection))
 
 
 async def find_channel(caller: Caller, stream_id: str, audited_as: str | None = None) -> streams.Channel:
     """Looked up, and audited, once a minute. That a stream is closed or erased shows in its files."""
-    key = (caller.actor, stream_id, audited_as)
-    if (known := _remembered.get(key)) and time.monotonic() < known[0]:
-        return known[1]
-    channel = await run_in_threadpool(caller.read, streams.channel, stream_id, audited_as)
-    if len(_remembered) >= _MOST_REMEMBERED:
-        _remembered.clear()
-    _remembered[key] = (time.monotonic() + _REMEMBER_S, channel)
-    return channel
+    look_up = partial(caller.read, streams.channel, stream_id, audited_as)
+    return await _recall((caller.actor, stream_id, audited_as), _REMEMBER_S, look_up)
 
 
 async def check_again(connection: HTTPConnection) -> None:
     """Raise if the connection's key or session has ended since it began."""
     await run_in_threadpool(identify, connection)
+
+
+async def _recall(key: Hashable, keep_s: float, look_up: Callable[[], T]) -> T:
+    if (known := _remembered.get(key)) and time.monotonic() < known[0]:
+        return cast(T, known[1])
+    found = await run_in_threadpool(look_up)
+    if len(_remembered) >= _MOST_REMEMBERED:
+        _remembered.clear()
+    _remembered[key] = (time.monotonic() + keep_s, found)
+    return found

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evengait.errors import Invalid, ServiceError, TooLarge
-from evengait.operations.stream_frames import Sent
+from evengait.operations.stream_decoding import Sent
 from evengait.schemas.common import ProblemDocument
 from evengait.schemas.streams import GroupReceipt, Refusal
 from evengait.stream_wire import GROUP_FRAMES, MESSAGE_HEAD, MESSAGE_LENGTH

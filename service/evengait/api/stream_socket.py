@@ -14,7 +14,8 @@ from evengait.errors import Invalid, ServiceError, Unauthorized, explain
 from evengait.installation import Installation
 from evengait.operations import stream_frames
 from evengait.operations.call import Caller
-from evengait.operations.stream_frames import Sent, ticks
+from evengait.operations.stream_decoding import Sent
+from evengait.operations.stream_frames import ticks
 from evengait.operations.streams import Channel
 from evengait.schemas.streams import Acknowledgement
 from evengait.stream_wire import GROUP_FRAMES, MAX_TIME_S

@@ -64,7 +64,7 @@ def restore(backup: Path, site: Installation) -> None:
 
 
 def _sqlite_in(folder: Path) -> Database:
-    database = Database(Settings(data=folder, database_url=None))
+    database = Database(Settings(data=folder, database_url=None), keep_reserve=False)
     database.migrate()
     return database
 

@@ -43,11 +43,15 @@ def clinics(site: Installation) -> list[str]:
         return list(session.scalars(select(Clinic.name).order_by(Clinic.name)))
 
 
-def create_key(call: Call, new: NewKey) -> CreatedKey:
-    """A clinic comes into being with its first key."""
+def ensure_clinic(call: Call) -> None:
+    """A clinic comes into being with its first key or user."""
     if call.session.get(Clinic, call.actor.clinic) is None:
         call.session.add(Clinic(name=call.actor.clinic))
         call.session.flush()
+
+
+def create_key(call: Call, new: NewKey) -> CreatedKey:
+    ensure_clinic(call)
     secret = "eg_" + secrets.token_urlsafe(32)
     row = call.add(KeyRow(id=new_id("key"), sha256=hash_secret(secret), **new.model_dump()))
     call.audit("key.create", row.id)

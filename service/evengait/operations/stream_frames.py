@@ -1,38 +1,27 @@
 """Taking a stream's frames. This is the hot path: a lock, one commit for a whole group, and no SQL."""
 
-import io
 import math
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
 from evengait import stream_wire, wire
-from evengait.errors import Conflict, Invalid, NotFound, ServiceError, TooLarge, TooMany, explain
+from evengait.errors import Conflict, Invalid, NotFound, ServiceError, TooMany, explain
 from evengait.frame_log import Frame, FrameLog, Tail
 from evengait.installation import Installation
+from evengait.operations.stream_decoding import Sent, checked
 from evengait.operations.streams import Channel
+from evengait.reports.pictures import png
 from evengait.storage import running_checksum
 from evengait.storage.arriving import StreamFolder, locked
-from evengait_models.arrays import Array
 from evengait_models.errors import InputError
 
 TICK_S = 0.5
 """A stream is scored at the first frame of each tick of its own clock, so only that frame rings a worker."""
 
 _PICTURE_WIDTH = 320
-
-
-@dataclass(frozen=True)
-class Sent:
-    """A frame as it arrives, not yet checked."""
-
-    number: int
-    time_s: float
-    encoding: int
-    data: bytes
 
 
 class Behind(TooMany):
@@ -48,11 +37,6 @@ def ticks(channel: Channel, before_s: float, time_s: float) -> bool:
     return math.floor(time_s / TICK_S + phase) > math.floor(before_s / TICK_S + phase)
 
 
-def most_bytes(channel: Channel) -> int:
-    """Room for a PNG that is not compressed at all, with its metadata."""
-    return wire.max_packed_bytes(channel.height, channel.width) + channel.height + 2**16
-
-
 def take(site: Installation, channel: Channel, group: Sequence[Sent]) -> dict[int, ServiceError]:
     """Store a group of frames. All are durable on return, but for those refused, given by their place.
 
@@ -62,7 +46,7 @@ def take(site: Installation, channel: Channel, group: Sequence[Sent]) -> dict[in
     frames, refused = {}, {}
     for place, sent in enumerate(group):
         try:
-            frames[place] = _checked(site, channel, sent)
+            frames[place] = checked(site, channel, sent)
         except (ServiceError, InputError) as error:
             refused[place] = explain(error)
     try:
@@ -78,8 +62,6 @@ def ring(site: Installation, stream_id: str, folder: StreamFolder) -> None:
 
 def picture(channel: Channel) -> bytes | None:
     """The frame that came last, as a small grey PNG in which near is bright."""
-    from PIL import Image
-
     log, frames = channel.folder.log, []
     with suppress(FileNotFoundError):
         frames = list(log.read(log.entries(max(log.tail().count - 1, 0))))
@@ -88,10 +70,7 @@ def picture(channel: Channel) -> bytes | None:
     stride = math.ceil(channel.width / _PICTURE_WIDTH)
     depth = wire.unpack_frame(frames[-1].data, channel.height, channel.width)[::stride, ::stride]
     near, far = np.percentile(depth[depth > 0], [1, 99]) if depth.any() else (0, 0)
-    grey = np.where(depth > 0, np.interp(depth, [near, far + 1], [255, 40]), 0).astype(np.uint8)
-    png = io.BytesIO()
-    Image.fromarray(grey).save(png, "PNG", compress_level=1)
-    return png.getvalue()
+    return png(np.where(depth > 0, np.interp(depth, [near, far + 1], [255, 40]), 0).astype(np.uint8))
 
 
 def _commit(site: Installation, channel: Channel, frames: dict[int, Frame]) -> dict[int, ServiceError]:
@@ -165,52 +144,6 @@ def _require_between(frame: Frame, before_s: float, after_s: float) -> None:
             f"The time of frame {frame.number} is out of step with the frames around it. "
             "`t_s` is the camera's time in seconds, and must rise with the frame's number.",
         )
-
-
-def _checked(site: Installation, channel: Channel, sent: Sent) -> Frame:
-    site.settings.limits.check_count(sent.number + 1)
-    if not abs(sent.time_s) < stream_wire.MAX_TIME_S:
-        raise Invalid("bad_timestamps", "`t_s` is not a time in seconds. Convert the camera's timestamp.")
-    if len(sent.data) > most_bytes(channel):
-        raise TooLarge("too_large", "The message is larger than any frame of this rig. Send one at a time.")
-    if sent.encoding == stream_wire.PACKED:
-        wire.check_frame(sent.data, channel.height, channel.width)
-        return Frame(sent.number, sent.time_s, sent.data)
-    if sent.encoding not in stream_wire.MEDIA_TYPES:
-        raise Invalid("unknown_encoding", "A frame's encoding is 0 (raw), 1 (PNG) or 2 (packed).")
-    decode = _raw if sent.encoding == stream_wire.RAW else _png
-    return Frame(sent.number, sent.time_s, wire.pack_frame(decode(sent.data, channel)))
-
-
-def _raw(data: bytes, channel: Channel) -> Array:
-    if len(data) != 2 * channel.width * channel.height:
-        raise _wrong_size(f"{len(data):,} bytes", channel)
-    return np.frombuffer(data, "<u2").reshape(channel.height, channel.width)
-
-
-def _png(data: bytes, channel: Channel) -> Array:
-    from PIL.PngImagePlugin import PngImageFile
-
-    try:
-        image = PngImageFile(io.BytesIO(data))
-        if image.size != (channel.width, channel.height):
-            raise _wrong_size(f"{image.width}×{image.height} pixels", channel)
-        if image.mode != "I;16":
-            raise Invalid(
-                "not_depth", "The PNG is not 16-bit grey, so it holds no distances. Send raw depth."
-            )
-        PngImageFile(io.BytesIO(data)).verify()  # decoding alone does not check the pixels' checksums
-        return np.asarray(image)
-    except (OSError, SyntaxError, ValueError, IndexError) as error:
-        raise Invalid("bad_frame", "The PNG is damaged. Send it again.") from error
-
-
-def _wrong_size(size: str, channel: Channel) -> Invalid:
-    return Invalid(
-        "frames_do_not_fit_rig",
-        f"The frame has {size}, but the rig is for {channel.width}×{channel.height} pixels of 2 bytes. "
-        "Choose the rig of the camera and mode that made it.",
-    )
 
 
 def _closed() -> Conflict:

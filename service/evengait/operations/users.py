@@ -7,11 +7,10 @@ from sqlalchemy import delete, or_
 
 from evengait.errors import Conflict, NotFound
 from evengait.operations import passwords
-from evengait.operations.access import hash_secret
+from evengait.operations.access import ensure_clinic, hash_secret
 from evengait.operations.call import Call
 from evengait.schemas.common import Page, Paging
 from evengait.schemas.users import Invitation, NewUser, User, UserChanges
-from evengait.storage.tables.access import Clinic
 from evengait.storage.tables.base import new_id, now
 from evengait.storage.tables.users import SessionRow, UserRow
 
@@ -31,10 +30,7 @@ def find(call: Call, reference: str) -> UserRow:
 
 
 def create(call: Call, new: NewUser) -> Invitation:
-    """A clinic comes into being with its first user, as with its first key."""
-    if call.session.get(Clinic, call.actor.clinic) is None:
-        call.session.add(Clinic(name=call.actor.clinic))
-        call.session.flush()
+    ensure_clinic(call)
     if lookup(call, new.username):
         raise Conflict("user_exists", f"The username {new.username!r} is taken. Choose another.")
     password_hash = passwords.hashed(new.password) if new.password else None

@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 
 from evengait.settings import Settings
 from evengait.storage import tables  # noqa: F401  (foreign keys need every table to be registered)
+from evengait.storage.reserve import tend_reserve
 
 SQLITE_FILE = "evengait.sqlite3"
 _MIGRATIONS = Path(__file__).with_name("migrations")
@@ -22,7 +23,7 @@ _MIGRATION_LOCK = 0x6761_6974  # any number that all processes agree on
 
 
 class Database:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, keep_reserve: bool = True) -> None:
         url = make_url(settings.database_url or f"sqlite:///{settings.data / SQLITE_FILE}")
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self._migration_file_lock = FileLock(settings.data / "migration.lock")
@@ -30,6 +31,9 @@ class Database:
         self._one_writer: AbstractContextManager[object] = (
             threading.Lock() if self.is_sqlite else nullcontext()
         )
+        self._reserve_in = settings.data if self.is_sqlite and keep_reserve else None
+        if self._reserve_in:
+            tend_reserve(self._reserve_in)
         if self.is_sqlite:
             self.engine = create_engine(
                 url, hide_parameters=True, max_overflow=-1, connect_args={"timeout": 60}
@@ -54,6 +58,8 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """One transaction, committed at the end of the block. Never nest two."""
+        if self._reserve_in:
+            tend_reserve(self._reserve_in)
         with self._one_writer, Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 

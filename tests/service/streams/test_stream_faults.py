@@ -4,6 +4,7 @@ import json
 import os
 import time
 
+import numpy as np
 import pytest
 
 from evengait.client import Client
@@ -64,10 +65,11 @@ def test_killing_the_api_a_worker_and_the_connection_changes_nothing(own_service
         assert findings(stream.close()) == findings(uploaded)
         wait_for(lambda: heard[-1][0] == "closed")
 
-    # No score was lost or told twice: there is one for every tick of six frames, up to the end.
+    # No score was lost or told twice: there is one for every tick of 7.5 frames, up to the end.
     scored = [data["frame"] for name, data in heard if name == "window"]
     assert scored[0] < 60
-    assert scored == list(range(scored[0], len(frames), 6))
+    assert set(np.diff(scored)) == {7, 8}
+    assert scored[-1] >= len(frames) - 8
     assert {"offline", "online"} <= {name for name, _ in heard}
     assert not list((tmp_path / "spool").iterdir())
 

@@ -1,10 +1,11 @@
 """A result as people see it: the PDF, plots and pictures. The drawing libraries are loaded on first use."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Path, Response
 
 from evengait.api.callers import Clinician
+from evengait.api.openapi import file_route
 from evengait.errors import NotFound
 from evengait.operations import exhibits, history, models
 from evengait.reports import trends
@@ -17,11 +18,6 @@ PDF, PNG, SVG = "application/pdf", "image/png", "image/svg+xml"
 router = APIRouter(tags=["exhibits"])
 
 Number = Annotated[int, Path(ge=0, le=1_000_000, description="Counted from 0.")]
-
-
-def file_route(media_type: str) -> dict[str, Any]:
-    content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
-    return {"response_class": Response, "responses": {200: {"content": content}}}
 
 
 @router.get("/assessments/{assessment}/report.pdf", **file_route(PDF))

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from evengait.api.callers import Clinician
-from evengait.api.routes.exhibits import file_route
+from evengait.api.openapi import file_route
 from evengait.operations import history, refiling
 from evengait.reports.spreadsheet import history_csv
 from evengait.schemas.assessments import Move

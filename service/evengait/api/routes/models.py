@@ -1,12 +1,13 @@
 """The model registry."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from evengait.api.callers import Admin, Clinician
 from evengait.api.gate import allow_body
+from evengait.api.openapi import RAW_BODY, file_route
 from evengait.operations import model_transfer, models
 from evengait.schemas.common import Page, Paging, Slug
 from evengait.schemas.models import AliasName, AliasTarget, Method, ModelFamily, ModelVersion
@@ -14,9 +15,6 @@ from evengait.schemas.models import AliasName, AliasTarget, Method, ModelFamily,
 router = APIRouter(tags=["models"])
 
 Version = Annotated[int, Path(ge=1, le=1_000_000)]
-_BINARY = {"schema": {"type": "string", "format": "binary"}}
-_ZIP: dict[str, Any] = {"content": {"application/zip": _BINARY}}
-_RAW_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": _BINARY}}}
 
 
 @router.get("/methods")
@@ -52,7 +50,7 @@ def roll_back(caller: Clinician, name: Slug) -> ModelFamily:
     return caller.write(models.roll_back, name)
 
 
-@router.get("/models/{name}/versions/{version}/export", response_class=Response, responses={200: _ZIP})
+@router.get("/models/{name}/versions/{version}/export", **file_route("application/zip"))
 def export_model(caller: Admin, name: Slug, version: Version) -> Response:
     """One version as a zip, for another installation to import."""
     headers = {"Content-Disposition": f'attachment; filename="{name}-{version}.zip"'}
@@ -61,7 +59,7 @@ def export_model(caller: Admin, name: Slug, version: Version) -> Response:
     )
 
 
-@router.post("/models/{name}/versions", status_code=201, openapi_extra=_RAW_BODY)
+@router.post("/models/{name}/versions", status_code=201, openapi_extra=RAW_BODY)
 async def import_model(caller: Admin, name: Slug, request: Request) -> ModelVersion:
     """Add an exported model as the next version of this name."""
     allow_body(request, model_transfer.MAX_MODEL_BYTES)

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 from starlette.concurrency import run_in_threadpool
 
 from evengait.api.callers import Clinician, Device
+from evengait.api.openapi import file_route
 from evengait.api.waiting import Waiter, job_route
 from evengait.operations import rigs, work
 from evengait.schemas.common import Page, Paging
@@ -37,9 +38,7 @@ def get_rig(caller: Device, rig: str) -> Rig:
     return caller.read(rigs.get, rig)
 
 
-@router.get(
-    "/rigs/{rig}/picture.png", response_class=Response, responses={200: {"content": {"image/png": {}}}}
-)
+@router.get("/rigs/{rig}/picture.png", **file_route("image/png"))
 def get_rig_picture(caller: Clinician, rig: str) -> Response:
     """The floor, mirrors and walker that the calibration found."""
     return Response(caller.read(rigs.picture, rig), media_type="image/png")

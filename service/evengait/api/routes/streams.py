@@ -11,10 +11,12 @@ from evengait import stream_wire
 from evengait.api import stream_events, stream_messages, stream_socket
 from evengait.api.callers import Device
 from evengait.api.gate import allow_body
+from evengait.api.openapi import BINARY, RAW_BODY
 from evengait.api.stream_access import find_channel
 from evengait.api.waiting import Waiter, job_route
 from evengait.errors import Invalid
 from evengait.operations import stream_frames, streams
+from evengait.operations.stream_decoding import Sent, most_bytes
 from evengait.schemas.common import Page
 from evengait.schemas.jobs import AssessJob, JobSummary
 from evengait.schemas.streams import (
@@ -29,7 +31,6 @@ from evengait.schemas.streams import (
 
 router = APIRouter(tags=["streams"])
 
-_BINARY = {"schema": {"type": "string", "format": "binary"}}
 _ENCODINGS = {media_type: encoding for encoding, media_type in stream_wire.MEDIA_TYPES.items()}
 
 
@@ -52,7 +53,7 @@ def get_stream(caller: Device, stream: str) -> StreamState:
 
 @router.put(
     "/streams/{stream}/frames/{frame}",
-    openapi_extra={"requestBody": {"required": True, "content": dict.fromkeys(_ENCODINGS, _BINARY)}},
+    openapi_extra={"requestBody": {"required": True, "content": dict.fromkeys(_ENCODINGS, BINARY)}},
 )
 async def send_frame(
     caller: Device,
@@ -66,8 +67,8 @@ async def send_frame(
     if (encoding := _ENCODINGS.get(media_type.strip().lower())) is None:
         raise Invalid("unknown_encoding", f"A frame's Content-Type is one of {', '.join(_ENCODINGS)}.")
     channel = await find_channel(caller, stream)
-    allow_body(request, stream_frames.most_bytes(channel))
-    sent = stream_frames.Sent(frame, t_s, encoding, await request.body())
+    allow_body(request, most_bytes(channel))
+    sent = Sent(frame, t_s, encoding, await request.body())
     if refused := await run_in_threadpool(stream_frames.take, caller.site, channel, [sent]):
         raise refused[0]
     return FrameReceipt(frame=frame)
@@ -75,12 +76,12 @@ async def send_frame(
 
 @router.put(
     "/streams/{stream}/frames",
-    openapi_extra={"requestBody": {"content": {"application/octet-stream": _BINARY}}},
+    openapi_extra=RAW_BODY,
 )
 async def send_frames(caller: Device, request: Request, stream: str) -> GroupReceipt:
     """Up to 16 of the WebSocket's messages, each after its length as a little-endian uint32."""
     channel = await find_channel(caller, stream)
-    allow_body(request, stream_wire.GROUP_FRAMES * stream_frames.most_bytes(channel))
+    allow_body(request, stream_wire.GROUP_FRAMES * most_bytes(channel))
     group = stream_messages.parse_group(await request.body())
     refused = await run_in_threadpool(stream_frames.take, caller.site, channel, group)
     return stream_messages.receipt(group, refused)
@@ -119,7 +120,7 @@ async def follow_stream(
 @router.get(
     "/streams/{stream}/picture.png",
     response_class=Response,
-    responses={200: {"content": {"image/png": _BINARY}}, 204: {"description": "No frame yet, or closed"}},
+    responses={200: {"content": {"image/png": BINARY}}, 204: {"description": "No frame yet, or closed"}},
 )
 async def stream_picture(caller: Device, stream: str) -> Response:
     """What the camera sees now."""

@@ -7,13 +7,12 @@ from starlette.concurrency import run_in_threadpool
 
 from evengait.api.callers import Device
 from evengait.api.gate import allow_body
+from evengait.api.openapi import RAW_BODY
 from evengait.api.receiving import absorb_blocks
 from evengait.operations import uploads
 from evengait.schemas.uploads import NewUpload, ResumableUpload
 
 router = APIRouter(tags=["recordings"])
-
-_BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
 
 @router.post("/uploads", status_code=201)
@@ -22,7 +21,7 @@ def open_upload(caller: Device, new: NewUpload) -> ResumableUpload:
     return caller.write(uploads.create, new)
 
 
-@router.put("/uploads/{upload}", openapi_extra={"requestBody": _BYTES})
+@router.put("/uploads/{upload}", openapi_extra=RAW_BODY)
 async def continue_upload(
     caller: Device, request: Request, upload: str, offset: Annotated[int, Query(ge=0)] = 0
 ) -> ResumableUpload:
