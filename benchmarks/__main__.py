@@ -3,11 +3,22 @@
 import subprocess
 import sys
 
-PARTS = ("depth", "analysis", "methods", "readers", "video", "service", "streams", "dashboard")
+PARTS = (
+    "depth",
+    "analysis",
+    "methods",
+    "readers",
+    "video",
+    "service",
+    "interfaces",
+    "scaling",
+    "streams",
+    "dashboard",
+)
 
 failed = []
 for part in sys.argv[1:] or PARTS:
-    print(f"\n## {part}\n", flush=True)
+    print(f"\n## {part}", flush=True)
     if subprocess.run([sys.executable, "-m", f"benchmarks.{part}"], check=False).returncode:
         failed.append(part)
 sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -1,9 +1,8 @@
 """The cost of everything after the per-frame step: a whole analysis, and a live glance."""
 
-import timeit
-from collections.abc import Callable
 from functools import partial
 
+from benchmarks.harness import best_ms, head, row
 from evengait_models import pipeline
 from evengait_models.capture import Capture
 from evengait_models.features import Features, between, extract, join
@@ -12,10 +11,6 @@ from evengait_models.simulation.recording import record
 
 SECONDS = 10
 CAPTURE = Capture(kind="depth", protocol="treadmill")
-
-
-def best_ms(work: Callable[[], object], repeat: int = 20) -> float:
-    return 1000 * min(timeit.repeat(work, number=1, repeat=repeat))
 
 
 def repeated(features: Features, times: int) -> Features:
@@ -35,14 +30,14 @@ def main() -> None:
     features = {key: values for key, values in extraction().items() if not key.endswith(".image")}
     cases = {
         "Baseline: the per-frame step over 10 s at 30 Hz": best_ms(extraction, 3),
-        "Glance at the last 6 s": best_ms(partial(pipeline.glance, between(features, 4, None), CAPTURE)),
+        "Glance at the last 6 s": best_ms(partial(pipeline.glance, between(features, 4, None), CAPTURE), 20),
     }
     for times in (1, 10, 100):
         work = partial(pipeline.analyse, repeated(features, times), CAPTURE)
         cases[f"Analysis of {SECONDS * times} s"] = best_ms(work, 20 if times < 100 else 3)
-    print("| Work | ms |\n| --- | --- |")
+    head("Work", "ms")
     for title, ms in cases.items():
-        print(f"| {title} | {ms:.1f} |")
+        row(title, f"{ms:.1f}")
 
 
 if __name__ == "__main__":

@@ -5,22 +5,20 @@ The results are copies of simulated ones, spread over 10,000 patients. `--postgr
 
 import argparse
 import statistics
-import tempfile
 import time
-from contextlib import ExitStack
 from datetime import timedelta
 
 import httpx
 import psutil
 from sqlalchemy import bindparam, insert, select, text
 
+from benchmarks.harness import head, row
+from benchmarks.lab import installation
 from evengait.storage.tables.base import new_id, now
 from evengait.storage.tables.clinical import AssessmentRow, RecordingRow, SubjectRow
 from evengait.storage.tables.jobs import JobRow
 from tests.support import walks
 from tests.support.browser import new_user
-from tests.support.servers import Postgres
-from tests.support.service import Service
 
 REPEATS = 7
 VISITS = 30
@@ -127,12 +125,7 @@ def main():
     parser.add_argument("--count", type=int, default=100_000)
     parser.add_argument("--postgres", action="store_true")
     options = parser.parse_args()
-    with ExitStack() as stack:
-        settings = {}
-        if options.postgres:
-            stack.callback((postgres := Postgres()).close)
-            settings["database_url"] = postgres.new_database()
-        service = stack.enter_context(Service(stack.enter_context(tempfile.TemporaryDirectory()), **settings))
+    with installation("redis" if options.postgres else "embedded") as service:
         service.start_worker()
         service.start_api()
         api = service.client()
@@ -141,10 +134,9 @@ def main():
         few = measure(service, api.clinic, result)
         fill(service.site, result, options.count)
         many = measure(service, api.clinic, result)
-    print(f"| ms | {2 * VISITS} results | {options.count:,} results | First request | Processor |")
-    print("| --- | --- | --- | --- | --- |")
+    head("ms", f"{2 * VISITS} results", f"{options.count:,} results", "First request", "Processor")
     for title, (first_ms, median_ms, busy_ms) in many.items():
-        print(f"| {title} | {few[title][1]:.0f} | {median_ms:.0f} | {first_ms:.0f} | {busy_ms:.0f} |")
+        row(title, *(f"{ms:.0f}" for ms in (few[title][1], median_ms, first_ms, busy_ms)))
 
 
 if __name__ == "__main__":

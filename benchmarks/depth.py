@@ -1,8 +1,6 @@
 """CPU time from depth frames in memory to scores, on one core: `python -m benchmarks.depth [FRAMES]`."""
 
 import sys
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +8,7 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from benchmarks.depth_baseline import Enhancer, Scorer
+from benchmarks.harness import best_ms, head, row
 from evengait_models import judging, pipeline, training
 from evengait_models.capture import Capture, Frames
 from evengait_models.depth import extractor
@@ -49,14 +48,14 @@ def assess(model: Model, rig: Rig, chunks: list[Frames]) -> None:
         raise SystemExit(f"The walk got no score: {outcome}")
 
 
-def ms_a_frame(work: Callable[[], object], frames: int) -> float:
-    """The best of three runs."""
-    times_s = []
-    for _ in range(3):
-        started = time.process_time()
-        work()
-        times_s.append(time.process_time() - started)
-    return 1000 * min(times_s) / frames
+def baseline_ms() -> float:
+    """For one frame."""
+    rig, chunks = film(100, BASELINE_FRAMES, PAPER_CAMERA, PAPER_ROOM)
+    frames = [frame for chunk in chunks for frame in chunk.pixels]
+    enhancer = Enhancer(rig, WALKER_DEPTH_M)
+    with threadpool_limits(1):
+        scorer = Scorer([enhancer.describe(frame) for frame in frames])
+        return best_ms(lambda: scorer.score([enhancer.describe(frame) for frame in frames])) / len(frames)
 
 
 def against_baseline(frames: int) -> None:
@@ -65,37 +64,29 @@ def against_baseline(frames: int) -> None:
         for p in range(8)
     ]
     rig, chunks = film(100, frames, PAPER_CAMERA, PAPER_ROOM)
-    some = [frame for chunk in chunks for frame in chunk.pixels][:BASELINE_FRAMES]
-    enhancer = Enhancer(rig, WALKER_DEPTH_M)
-    scorer = Scorer([enhancer.describe(frame) for frame in some])
-    baseline_ms = ms_a_frame(lambda: scorer.score([enhancer.describe(frame) for frame in some]), len(some))
+    plain_ms = baseline_ms()
     paths = {"Per-frame features alone": lambda: extract(extractor.DepthExtractor(rig, {}), chunks)}
     for method in ("poi-lops", "normative"):
         paths[f"`{method}`, to its scores"] = partial(
             assess, training.train(method, {}, examples).model, rig, chunks
         )
-    print(
-        f"| {frames} frames of 512×424 with two mirrors | ms a frame | Times as fast |\n| --- | --- | --- |"
-    )
-    print(f"| Plain NumPy and hmmlearn, to its scores | {baseline_ms:.2f} | 1 |")
+    head(f"{frames} frames of 512×424 with two mirrors", "ms a frame", "Times as fast")
+    row("Plain NumPy and hmmlearn, to its scores", f"{plain_ms:.2f}", 1)
     for name, work in paths.items():
-        ms = ms_a_frame(work, frames)
-        print(f"| {name} | {ms:.2f} | {baseline_ms / ms:.1f} |", flush=True)
+        ms = best_ms(work) / frames
+        row(name, f"{ms:.2f}", f"{plain_ms / ms:.1f}")
 
 
 def other_cameras(frames: int = 150) -> None:
-    print("\n| Per-frame features at 30 frames/s, no mirrors or floor given | ms a frame |\n| --- | --- |")
+    head("Per-frame features at 30 frames/s, no mirrors or floor given", "ms a frame")
     room = rooms.random_room(100, treadmill=True)
     cases = [(lens, 16) for lens in OTHER_LENSES] + [(OTHER_LENSES[0], 1)]
     for lens, chunk in cases:
         rig, chunks = film(100, frames, Camera(intrinsics=lens), room, chunk)
-        ms = ms_a_frame(
-            partial(extract, extractor.DepthExtractor(replace(rig, floor=None), {}), chunks), frames
+        ms = (
+            best_ms(partial(extract, extractor.DepthExtractor(replace(rig, floor=None), {}), chunks)) / frames
         )
-        print(
-            f"| {lens.width}×{lens.height}{', one frame a call' if chunk == 1 else ''} | {ms:.2f} |",
-            flush=True,
-        )
+        row(f"{lens.width}×{lens.height}{', one frame a call' if chunk == 1 else ''}", f"{ms:.2f}")
 
 
 if __name__ == "__main__":

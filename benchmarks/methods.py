@@ -1,11 +1,10 @@
 """The CPU time of training and judging, once the frames' features are there."""
 
 import time
-import timeit
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from benchmarks.harness import best_ms, head, row
 from evengait_models import judging, pipeline
 from evengait_models.capture import Capture
 from evengait_models.features import between, extract
@@ -29,20 +28,13 @@ def filmed(person: int, label: str) -> Example:
     return Example(label, str(person), label, pipeline.analyse(features, CAPTURE))
 
 
-def best_ms(work: Callable[[], object], repeats: int) -> float:
-    return 1000 * min(timeit.repeat(work, timer=time.process_time, number=1, repeat=repeats))
-
-
 def main() -> None:
     # The cost does not depend on what a walk shows, so a few are filmed and used again.
     normal, other = ([filmed(person, label) for person in range(3)] for label in ("normal", "antalgic"))
     analysis = normal[0].analysis
     recent = between(analysis.features, 20, 28)
     walk = pipeline.walk_of(recent, CAPTURE)
-    print(
-        f"| Method | Training on {WALKS} walks of {FRAMES:,} frames | Judging one | Windows of a live 8 s |"
-    )
-    print("| --- | --- | --- | --- |")
+    head("Method", f"Training on {WALKS} walks of {FRAMES:,} frames", "Judging one", "Windows of a live 8 s")
     for method, entry in METHODS.items():
         if "depth" not in entry.kinds:
             continue
@@ -57,7 +49,7 @@ def main() -> None:
         judging_ms = best_ms(partial(judging.judge, model, "m", analysis), 10)
         live = f"{best_ms(partial(judging.windows, model, recent, CAPTURE, walk), 50):.1f} ms"
         live = live if entry.gives == "normality" else "–"
-        print(f"| `{method}` | {training_s:.2f} s | {judging_ms:.1f} ms | {live} |")
+        row(f"`{method}`", f"{training_s:.2f} s", f"{judging_ms:.1f} ms", live)
     steps_ms = best_ms(partial(pipeline.walk_of, recent, CAPTURE), 50)
     print(f"\nBefore the windows, finding the steps takes {steps_ms:.1f} ms.")
 

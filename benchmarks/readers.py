@@ -1,4 +1,4 @@
-"""CPU time to read each format, beside its bare decoding: `python -m benchmarks.readers [FRAMES]`."""
+"""Each format from file to features, beside its bare decoding: `python -m benchmarks.readers [FRAMES]`."""
 
 import sys
 import time
@@ -14,7 +14,12 @@ import numpy as np
 import scipy.io
 from rosbags.rosbag1 import Reader
 
-from evengait.readers import Limits, probe, read
+from benchmarks.harness import best_ms, head, row
+from benchmarks.lab import ROOM
+from evengait import wire
+from evengait.readers import Limits, ahead, read
+from evengait_models import pipeline
+from evengait_models.features import extract
 from evengait_models.simulation import gaits, walks
 from evengait_models.simulation.camera import Camera
 from evengait_models.simulation.recording import record
@@ -40,12 +45,7 @@ def _bag(path: Path) -> None:
             pass
 
 
-def _read(path: Path) -> None:
-    for _ in read(path, fps=formats.FPS, depth_unit_m=0.001, limits=Limits()):
-        pass
-
-
-BARE: dict[str, Callable[[Path], object] | None] = {
+BARE: dict[str, Callable[[Path], object]] = {
     "npy": np.load,
     "npz": lambda path: np.load(path)["depth"],
     "npz, compressed": lambda path: np.load(path)["depth"],
@@ -54,33 +54,30 @@ BARE: dict[str, Callable[[Path], object] | None] = {
     "zip of PNG": _pictures,
     "FFV1 mkv": _video,
     "bag": _bag,
-    "packed": None,
 }
 
 
-def _best_ms(work: Callable[[], object]) -> float:
-    spent = []
-    for _ in range(2):
-        started = time.process_time()
-        work()
-        spent.append(time.process_time() - started)
-    return 1000 * min(spent)
-
-
 def main(count: int) -> None:
+    cv2.setNumThreads(1)
     walk = walks.treadmill(gaits.normal(gaits.person(0)), count / formats.FPS)
-    depth = record(walk, Camera(fps=formats.FPS)).frames().pixels
-    print("| Format | Size against raw | Probe, ms | Read, ms a frame | Bare decoding, ms a frame |")
-    print("| --- | --- | --- | --- | --- |")
+    filmed = record(walk, Camera(fps=formats.FPS), ROOM)
+    depth, extractor = filmed.frames().pixels, pipeline.extractor("depth", filmed.rig, {})
+    head("Format, in ms a frame", "Bare decoding", "To features", "More", "The same on one core", "More")
     with TemporaryDirectory() as folder:
         path = Path(folder) / "blob"
+        chunks = partial(read, path, fps=formats.FPS, depth_unit_m=0.001, limits=Limits())
         for name, bare in BARE.items():
-            share = path.write_bytes(formats.WRITERS[name](depth, Path(folder))) / depth.nbytes
-            probe_ms = _best_ms(partial(probe, path, Limits()))
-            read_ms = _best_ms(partial(_read, path)) / len(depth)
-            baseline = f"{_best_ms(partial(bare, path)) / len(depth):.2f}" if bare else ""
-            print(f"| {name} | {share:.2f} | {probe_ms:.1f} | {read_ms:.2f} | {baseline} |", flush=True)
+            path.write_bytes(formats.WRITERS[name](depth, Path(folder)))
+            works = (
+                partial(bare, path),
+                lambda: extract(extractor, ahead(chunks())),
+                lambda: extract(extractor, chunks()),
+            )
+            decoding, *ours = (best_ms(work, clock=time.perf_counter) / len(depth) for work in works)
+            row(name, f"{decoding:.2f}", *(f"{value:.2f}" for ms in ours for value in (ms, ms - decoding)))
+    share = sum(len(wire.pack_frame(frame)) for frame in depth) / depth.nbytes
+    print(f"\nPacked, the frames take {share:.2f} of their raw size.")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100)
+    main(int(sys.argv[1]) if sys.argv[1:] else 200)

@@ -1,23 +1,21 @@
 """Live streams under load: simulated 512×424 cameras with two mirrors, sent by the Python client."""
 
 import argparse
-import tempfile
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.service import CAMERA, FIELDS, FPS, ROOM, forget, new_clinic, simulate
+from benchmarks.harness import head, row
+from benchmarks.lab import CAMERA, FPS, ROOM, forget, installation, new_clinic, upload_cohort
 from evengait.client import Client
 from evengait_models.simulation import gaits, walks
 from evengait_models.simulation.recording import record
-from tests.support.servers import Postgres, Redis, wait_for
-from tests.support.service import Service
+from tests.support.servers import wait_for
 
 TARGET_S = 0.25
 CLOSING_FRAMES = 1200
@@ -38,15 +36,10 @@ class Outcome:
 
 
 class Bench:
-    def __init__(self, service, folder, walk):
-        self.service, self.folder, self.walk = service, folder, walk
+    def __init__(self, service, walk):
+        self.service, self.folder, self.walk = service, service.log.parent, walk
         self.api = new_clinic(service)
-        self.cohort = [
-            self.api.upload(
-                simulate(folder / "walk.npz", n, 10 * FPS), subject=f"p{n}", label="normal", **FIELDS
-            )
-            for n in range(1000, 1000 + TRAINING_PEOPLE)
-        ]
+        self.cohort = upload_cohort(self.api, TRAINING_PEOPLE)
         self.api.result("/train", name="clinic", recordings=self.cohort)
 
     def load(self, count, seconds, *, websocket=True, training=False):
@@ -137,21 +130,6 @@ class Bench:
         return spent
 
 
-@contextmanager
-def serving(backend, folder):
-    with ExitStack() as stack:
-        urls = {}
-        if backend == "redis":
-            stack.callback((database := Postgres()).close)
-            stack.callback((broker := Redis()).close)
-            urls = {"database_url": database.new_database(), "broker_url": broker.url}
-        yield stack.enter_context(Service(folder, **urls)).serve()
-
-
-def show(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
 def show_load(backend, what, count, outcome):
     ms = 1000 * np.array(outcome.latencies_s or [np.inf])
     spread = [f"{value:.0f}" for value in np.percentile(ms, [50, 95, 100], method="nearest")]
@@ -159,12 +137,12 @@ def show_load(backend, what, count, outcome):
         f"{1000 * outcome.cpu_s[part] / outcome.frames:.1f}" for part in ("sender", "api", "live")
     )
     share = f"{np.mean(ms <= 1000 * TARGET_S):.1%}"
-    show(backend, what, count, len(outcome.latencies_s), *spread, share, outcome.lost, cpu)
+    row(backend, what, count, len(outcome.latencies_s), *spread, share, outcome.lost, cpu)
 
 
 def most_streams(bench, backend, options):
-    """Add four streams at a time, until the target is missed."""
-    for count in range(options.streams + 4, bench.service.site.settings.max_open_streams + 1, 4):
+    """Add two streams at a time, until the target is missed."""
+    for count in range(options.streams + 2, bench.service.site.settings.max_open_streams + 1, 2):
         outcome = bench.load(count, options.ramp_seconds)
         show_load(backend, f"WebSocket, {options.ramp_seconds:g} s", count, outcome)
         if not outcome.held:
@@ -176,9 +154,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--streams", type=int, default=16)
     parser.add_argument("--seconds", type=float, default=90)
-    parser.add_argument(
-        "--ramp-seconds", type=float, default=20, help="for each step towards the most streams"
-    )
+    parser.add_argument("--ramp-seconds", type=float, default=20, help="for each of the other loads")
     parser.add_argument("--backends", nargs="+", choices=["embedded", "redis"], default=["embedded", "redis"])
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
@@ -192,26 +168,23 @@ def main():
         "training": ("WebSocket, while training", {"training": True}),
     }
     titles = ["Broker", "Load", "Streams", "Scores", "Median ms", "95% ms", "Worst ms", "Within 250 ms"]
-    show(*titles, "Frames lost", "CPU ms a frame: sender / API / worker")
-    show(*["---"] * 10)
+    head(*titles, "Frames lost", "CPU ms a frame: sender / API / worker")
     closings = []
     for backend in options.backends:
-        with tempfile.TemporaryDirectory() as folder, serving(backend, folder) as service:
-            bench = Bench(service, Path(folder), walk)
+        with installation(backend) as service:
+            bench = Bench(service.serve(), walk)
             for title, how in (loads[part] for part in options.parts if part in loads):
-                show_load(
-                    backend, title, options.streams, bench.load(options.streams, options.seconds, **how)
-                )
+                seconds = options.ramp_seconds if how else options.seconds
+                outcome = bench.load(options.streams, seconds, **how)
+                show_load(backend, f"{title}, {seconds:g} s", options.streams, outcome)
             if "most" in options.parts:
                 most_streams(bench, backend, options)
             if "closing" in options.parts:
                 closings.append((backend, np.median([bench.closing() for _ in range(3)], axis=0)))
     if closings:
-        print()
-        show("Broker", f"Closing {CLOSING_FRAMES:,} frames, to verdict", "The stored frames assessed afresh")
-        show(*["---"] * 3)
+        head("Broker", f"Closing {CLOSING_FRAMES:,} frames, to verdict", "The stored frames assessed afresh")
     for backend, seconds in closings:
-        show(backend, *(f"{value:.2f} s" for value in seconds))
+        row(backend, *(f"{value:.2f} s" for value in seconds))
 
 
 if __name__ == "__main__":
