@@ -8,9 +8,10 @@ What was not measured is None.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from evengait_models.capture import Side
+if TYPE_CHECKING:  # the command line prints measures, and need not wait for NumPy
+    from evengait_models.capture import Side
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Reading:
     """One measured number."""
 
     name: str
-    side: Side | None
+    side: "Side | None"
     value: float
 
     @property

@@ -1,12 +1,13 @@
 """Errors as RFC 9457 problem documents."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
 from evengait.errors import Invalid, ServiceError, explain
@@ -15,6 +16,8 @@ from evengait.schemas.common import ProblemDocument
 MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "2"}}
 _MOST_FIELDS_NAMED = 5
+
+Schema = TypeVar("Schema", bound=BaseModel)
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +44,15 @@ def invalid_fields(errors: Sequence[Any]) -> Invalid:
 
     detail = ". ".join(describe(error) for error in errors[:_MOST_FIELDS_NAMED])
     return Invalid("invalid_request", detail.encode(errors="replace").decode() + ".")
+
+
+def parse(schema: type[Schema], fields: Mapping[str, Any] | bytes) -> Schema:
+    try:
+        return (
+            schema.model_validate_json(fields) if isinstance(fields, bytes) else schema.model_validate(fields)
+        )
+    except ValidationError as error:
+        raise invalid_fields(error.errors()) from None
 
 
 def install(app: FastAPI) -> None:

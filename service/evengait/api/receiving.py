@@ -3,20 +3,19 @@
 import asyncio
 import hashlib
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import Request
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from evengait.api.gate import allow_body, declared_size
 from evengait.api.openapi import BINARY
-from evengait.api.problems import invalid_fields
 from evengait.errors import Invalid
 from evengait.installation import Installation
 from evengait.operations import recordings, rigs
@@ -25,19 +24,9 @@ from evengait.operations.recordings import Upload
 from evengait.schemas.recordings import NewRecording
 from evengait.storage.blobs import Received
 
-Schema = TypeVar("Schema", bound=BaseModel)
 Fields = dict[str, Any]
 
 _BLOCK_BYTES = 4 * 2**20
-
-
-def parse(schema: type[Schema], fields: Mapping[str, Any] | bytes) -> Schema:
-    try:
-        return (
-            schema.model_validate_json(fields) if isinstance(fields, bytes) else schema.model_validate(fields)
-        )
-    except ValidationError as error:
-        raise invalid_fields(error.errors()) from None
 
 
 @asynccontextmanager

@@ -1,9 +1,8 @@
 """The commands that call a running service."""
 
 import json
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,14 +10,7 @@ from evengait.cli.options import DEFAULT_URL, AsJson, Key, Models, ProtocolName,
 
 app = typer.Typer()
 
-
-class ViewName(StrEnum):
-    lateral = "lateral"
-    frontal = "frontal"
-    oblique = "oblique"
-
-
-View = Annotated[ViewName | None, typer.Option(help="For video.")]
+View = Annotated[Literal["lateral", "frontal", "oblique"] | None, typer.Option(help="For video.")]
 Fps = Annotated[float | None, typer.Option(help="Needed where a file has no timestamps.")]
 
 

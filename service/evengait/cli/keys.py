@@ -1,11 +1,11 @@
 """`evengait keys`. It works before or while the service runs."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from evengait.cli.options import Clinic, Data, RoleName
+from evengait.cli.options import Clinic, Data
 
 app = typer.Typer(help="Make, list and revoke keys.", no_args_is_help=True)
 
@@ -13,7 +13,7 @@ app = typer.Typer(help="Make, list and revoke keys.", no_args_is_help=True)
 @app.command()
 def create(
     clinic: Clinic,
-    role: Annotated[RoleName, typer.Option()],
+    role: Annotated[Literal["device", "clinician", "admin"], typer.Option()],
     data: Data = None,
     user: Annotated[str | None, typer.Option(help="The person who holds it. Only they can sign.")] = None,
     expires_in_days: Annotated[float | None, typer.Option(min=0, max=36_500)] = None,
@@ -25,28 +25,21 @@ def create(
 
     expires_at = None if expires_in_days is None else datetime.now(UTC) + timedelta(days=expires_in_days)
     with acting_for(data, clinic) as caller:
-        typer.echo(
-            caller.write(access.create_key, NewKey(role=role.value, user=user, expires_at=expires_at)).key
-        )
+        typer.echo(caller.write(access.create_key, NewKey(role=role, user=user, expires_at=expires_at)).key)
 
 
 @app.command("list")
 def list_keys(clinic: Clinic, data: Data = None) -> None:
     """List a clinic's keys by id."""
-    from evengait.cli.operator import acting_for
+    from evengait.cli.operator import acting_for, every
     from evengait.operations import access
-    from evengait.schemas.common import Paging
 
     with acting_for(data, clinic) as caller:
-        paging: Paging | None = Paging()
-        while paging:
-            page = caller.read(access.list_keys, paging)
-            for key in page.items:
-                until = f"until {key.expires_at:%Y-%m-%d}" if key.expires_at else "active"
-                typer.echo(
-                    f"{key.id}  {key.role:9}  {'revoked' if key.revoked_at else until:16}  {key.user or ''}"
-                )
-            paging = Paging(cursor=page.next) if page.next else None
+        for key in every(caller, access.list_keys):
+            until = f"until {key.expires_at:%Y-%m-%d}" if key.expires_at else "active"
+            typer.echo(
+                f"{key.id}  {key.role:9}  {'revoked' if key.revoked_at else until:16}  {key.user or ''}"
+            )
 
 
 @app.command()

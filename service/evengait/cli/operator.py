@@ -1,7 +1,7 @@
 """Opening the installation from the server's own command line. Errors end the command with their message."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from evengait.cli.options import fail, server_settings
 from evengait.errors import ServiceError
 from evengait.installation import Installation
 from evengait.operations import access
-from evengait.operations.call import Caller
-from evengait.schemas.common import SLUG
+from evengait.operations.call import Call, Caller
+from evengait.schemas.common import SLUG, Item, Page, Paging
 
 
 @contextmanager
@@ -43,3 +43,12 @@ def acting_for(data: Path | None, clinic: str) -> Iterator[Caller]:
         fail("A clinic's name is up to 63 lower-case letters, digits, - and _.")
     with opened(data) as site:
         yield access.operator(site, clinic)
+
+
+def every(caller: Caller, search: Callable[[Call, Paging], Page[Item]]) -> Iterator[Item]:
+    """The items of all pages."""
+    paging: Paging | None = Paging()
+    while paging:
+        page = caller.read(search, paging)
+        yield from page.items
+        paging = Paging(cursor=page.next) if page.next else None

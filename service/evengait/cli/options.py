@@ -1,9 +1,8 @@
 """Options and helpers that several commands share."""
 
 import os
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
 
@@ -25,17 +24,7 @@ Rig = Annotated[str | None, typer.Option(help="For depth, unless the file carrie
 Subject = Annotated[str | None, typer.Option(help="The clinic's identifier for the person.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
-
-class ProtocolName(StrEnum):
-    treadmill = "treadmill"
-    overground = "overground"
-    in_place = "in-place"
-
-
-class RoleName(StrEnum):
-    device = "device"
-    clinician = "clinician"
-    admin = "admin"
+ProtocolName = Literal["treadmill", "overground", "in-place"]
 
 
 def fail(message: str) -> NoReturn:

@@ -3,9 +3,8 @@
 import os
 import socket
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,12 +19,6 @@ Port = Annotated[int, typer.Option(min=1, max=65535)]
 Concurrency = Annotated[
     int | None, typer.Option(min=1, help="Worker processes. [default: by the number of cores]")
 ]
-
-
-class QueueName(StrEnum):
-    batch = "batch"
-    live = "live"
-    deliver = "deliver"
 
 
 @app.command()
@@ -75,14 +68,16 @@ def api(data: Data = None, host: Host = "127.0.0.1", port: Port = DEFAULT_PORT) 
 @app.command()
 def worker(
     data: Data = None,
-    queue: Annotated[QueueName | None, typer.Option(help="Serve one queue. [default: all]")] = None,
+    queue: Annotated[
+        Literal["batch", "live", "deliver"] | None, typer.Option(help="Serve one queue. [default: all]")
+    ] = None,
     concurrency: Concurrency = None,
 ) -> None:
     """Run workers alone."""
     _prepare()
     server_settings(data)
     if queue:
-        parts.worker(queue.value, concurrency)
+        parts.worker(queue, concurrency)
         return
     from evengait.cli.serving import supervised
 

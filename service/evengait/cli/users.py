@@ -41,17 +41,12 @@ def link(username: str, clinic: Clinic, data: Data = None, url: Url = DEFAULT_UR
 @app.command("list")
 def list_users(clinic: Clinic, data: Data = None) -> None:
     """List a clinic's users."""
-    from evengait.cli.operator import acting_for
+    from evengait.cli.operator import acting_for, every
     from evengait.operations import users
-    from evengait.schemas.common import Paging
 
     with acting_for(data, clinic) as caller:
-        paging: Paging | None = Paging()
-        while paging:
-            page = caller.read(users.search, paging)
-            for user in page.items:
-                typer.echo(f"{user.username:20}  {'disabled' if user.disabled else user.role:9}  {user.name}")
-            paging = Paging(cursor=page.next) if page.next else None
+        for user in every(caller, users.search):
+            typer.echo(f"{user.username:20}  {'disabled' if user.disabled else user.role:9}  {user.name}")
 
 
 @app.command()

@@ -20,7 +20,6 @@ from evengait.schemas.destinations import Target
 from evengait.schemas.subjects import Subject
 from evengait.settings import Settings
 from evengait.storage.tables.base import now
-from evengait.storage.tables.clinical import SubjectRow
 from evengait.storage.tables.deliveries import PENDING, DeliveryRow, DestinationRow
 
 _LONGEST_WAIT_S = 3600  # so that a backlog has cleared an hour after an outage ends
@@ -63,7 +62,7 @@ def contents(call: Call, claimed: Claim) -> tuple[Disclosure | None, bytes | Non
         return None, None
     report = exhibits.report(call, Assessment.model_validate(row.assessment), with_trend=False)
     patient = Subject.model_validate(row.patient)
-    age_years = sources.age_years(SubjectRow(birth_date=patient.birth_date), report.assessment.walked_at)
+    age_years = sources.age_years(patient, report.assessment.walked_at)
     told = disclose(replace(report, subject=patient, age_years=age_years), row.record)
     return told, row.pdf if claimed.target.attach_pdf else None
 

@@ -7,6 +7,7 @@ from typing import cast
 
 from evengait.operations import rigs
 from evengait.operations.call import Call
+from evengait.schemas.subjects import Subject
 from evengait.storage.features import feature_key
 from evengait.storage.tables.clinical import RecordingRow, RigRow, SubjectRow
 from evengait_models.capture import Capture, Kind, View, WalkProtocol
@@ -62,7 +63,7 @@ def describe(call: Call, row: RecordingRow, rig_id: str | None = None) -> Source
     )
 
 
-def age_years(subject: SubjectRow | None, at: datetime) -> float | None:
+def age_years(subject: SubjectRow | Subject | None, at: datetime) -> float | None:
     """In whole years, since a model's card shows the ages of its youngest and oldest person."""
     if subject is None or subject.birth_date is None:
         return None

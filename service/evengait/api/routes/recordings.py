@@ -6,7 +6,8 @@ from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from evengait.api.callers import Admin, Clinician, Device
-from evengait.api.receiving import incoming, parse, upload_body
+from evengait.api.problems import parse
+from evengait.api.receiving import incoming, upload_body
 from evengait.operations import erasure, recordings
 from evengait.schemas.common import Page
 from evengait.schemas.recordings import NewRecording, Recording, RecordingChanges, RecordingQuery

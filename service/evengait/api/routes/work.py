@@ -6,7 +6,8 @@ from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from evengait.api.callers import Clinician, Device
-from evengait.api.receiving import incoming, parse, upload_body
+from evengait.api.problems import parse
+from evengait.api.receiving import incoming, upload_body
 from evengait.api.waiting import Waiter, job_route
 from evengait.operations import jobs, work
 from evengait.schemas.assessments import AssessOptions, AssessRequest

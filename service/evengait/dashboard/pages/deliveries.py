@@ -5,7 +5,7 @@ from typing import get_args
 from fastapi import Response
 
 from evengait.api.callers import Admin
-from evengait.api.receiving import parse
+from evengait.api.problems import parse
 from evengait.dashboard import choices
 from evengait.dashboard.rendering import Show, page_router
 from evengait.operations import deliveries, destinations

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from evengait.api import credentials
 from evengait.api.callers import Admin, Clinician, Site
-from evengait.api.receiving import parse
+from evengait.api.problems import parse
 from evengait.dashboard import choices
 from evengait.dashboard.rendering import Show, page_router
 from evengait.errors import Unauthorized

@@ -5,7 +5,7 @@ from datetime import timedelta
 from fastapi import Response
 
 from evengait.api.callers import Clinician
-from evengait.api.receiving import parse
+from evengait.api.problems import parse
 from evengait.dashboard import choices
 from evengait.dashboard.rendering import Show, page_router
 from evengait.operations import assessments, jobs, recordings
