@@ -101,12 +101,12 @@ def _test_normality(method: str, params: Params, cohort: Cohort, whole: Fit) -> 
         raise InputError("fit_failed", f"The method {method} cannot score these walks. Add longer ones.")
     people = np.array([member.sample.person for member, _ in tested])
     normal = np.array([member.sample.label == NORMAL for member, _ in tested])
+    specificity = (params if isinstance(params, NormalityParams) else NormalityParams()).specificity
 
     def limit(without: str | None, resamples: int) -> Estimate:
         if whole.threshold is not None:
             return Estimate(whole.threshold)
         among = normal & (people != without)
-        specificity = cast(NormalityParams, params).specificity
         return threshold(
             scores[among],
             people[among],
