@@ -23,8 +23,9 @@ class Attempt:
     def __init__(self, site: Installation, job: JobRow, *, others_wait: bool) -> None:
         self.site = site
         self.job = job
-        self.may_take_two_cores = job.kind == "assess" and not others_wait
-        """A patient may be waiting for an assessment. With a backlog, the other workers need the cores."""
+        self.is_urgent = job.priority == job_queue.URGENT
+        self.may_take_two_cores = self.is_urgent and not others_wait
+        """With a backlog, the other workers need the cores."""
         self.caller = Caller(site, Actor(id=job.requested_by, clinic=job.clinic, role="clinician"))
         self._progress = job.progress
         self._superseded = False

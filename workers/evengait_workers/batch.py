@@ -3,6 +3,8 @@
 import logging
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from importlib import import_module
 
 from evengait import logs
@@ -17,7 +19,8 @@ from evengait_workers.attempt import Attempt, Superseded
 from evengait_workers.duty import Chore, Duty
 from evengait_workers.warming import warm_kernels
 
-_NICENESS = 10  # a long training leaves the cores to the API and to live scoring
+_NICENESS = 10  # jobs leave the cores to the API and to live scoring
+_MORE_NICENESS = 9
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +46,7 @@ def work(site: Installation, _: str | None) -> None:
 def _attempt(attempt: Attempt) -> str:
     try:
         with attempt.leased():
-            import_module(f"evengait_workers.jobs.{attempt.job.kind}").run(attempt)
+            _run(attempt)
     except Superseded:
         return "superseded"
     except Exception as error:
@@ -55,6 +58,16 @@ def _attempt(attempt: Attempt) -> str:
         attempt.fail(explained)
         return explained.code
     return "done"
+
+
+def _run(attempt: Attempt) -> None:
+    run = import_module(f"evengait_workers.jobs.{attempt.job.kind}").run
+    if attempt.is_urgent:
+        run(attempt)
+        return
+    # A priority that was given up cannot be had back, but on Linux it belongs to a thread.
+    with ThreadPoolExecutor(1, initializer=os.nice, initargs=(_MORE_NICENESS,)) as pool:
+        pool.submit(copy_context().run, run, attempt).result()
 
 
 def ring_if_due(site: Installation) -> None:

@@ -22,7 +22,7 @@ _SAFE_HEADERS = {
 }
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _PROBES = ("/health", "/ready")
-_FRAMES = "/streams/{stream}/frames/{frame}"
+_FRAMES = "/streams/{stream}/frames"
 _CLIENT_LEFT = 499
 
 log = logging.getLogger(__name__)
@@ -66,5 +66,5 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
     method = scope["method"] if scope["method"] in _METHODS else "other"
     REQUEST_SECONDS.labels(method, route, status).observe(seconds)
     fields = {"method": method, "route": route, "status": status, "ms": round(1000 * seconds, 1)}
-    routine = route in _PROBES or (route == _FRAMES and status < 300)
+    routine = route in _PROBES or (route.startswith(_FRAMES) and status < 300)
     log.log(logging.DEBUG if routine else logging.INFO, "request", extra={"fields": fields})

@@ -15,10 +15,9 @@ from evengait.installation import Installation
 from evengait.operations import stream_frames
 from evengait.operations.call import Caller
 from evengait.operations.stream_decoding import Sent
-from evengait.operations.stream_frames import ticks
 from evengait.operations.streams import Channel
 from evengait.schemas.streams import Acknowledgement
-from evengait.stream_wire import GROUP_FRAMES, MAX_TIME_S
+from evengait.stream_wire import GROUP_FRAMES, MAX_TIME_S, ticks
 
 _CATCH_UP_S = 0.1
 _LINGER_S = 0.15
@@ -106,7 +105,7 @@ class _Session:
 
     def _can_wait(self, sent: Sent) -> bool:
         in_order = self._latest_s < sent.time_s < MAX_TIME_S
-        return self._lingers and in_order and not ticks(self._channel, self._latest_s, sent.time_s)
+        return self._lingers and in_order and not ticks(self._channel.id, self._latest_s, sent.time_s)
 
     async def _take(self, group: list[Sent]) -> dict[int, ServiceError]:
         """Wait for the workers to catch up. If none is running, say so rather than stay silent."""

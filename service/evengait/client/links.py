@@ -12,13 +12,14 @@ from websockets.sync.client import connect
 
 from evengait.client.errors import ClientError, unreachable
 from evengait.frame_log import Frame
-from evengait.stream_wire import GROUP_FRAMES, MESSAGE_HEAD, MESSAGE_LENGTH, PACKED
+from evengait.stream_wire import GROUP_FRAMES, MAX_TIME_S, MESSAGE_HEAD, MESSAGE_LENGTH, PACKED, ticks
 
 if TYPE_CHECKING:
     from evengait.client.service import Client
 
 _SILENCE_S = 20
 """After this long without a sign of life, a connection counts as broken."""
+_FRAMES_WORTH_A_REQUEST = 4
 
 
 class HttpLink:
@@ -27,15 +28,20 @@ class HttpLink:
     window = GROUP_FRAMES
 
     def __init__(self, client: "Client", stream_id: str, acknowledged: int) -> None:
-        self._client, self._address = client, f"/streams/{stream_id}/frames"
+        self._client, self._stream_id, self._sent_s = client, stream_id, -MAX_TIME_S
         self.acknowledged = acknowledged
+
+    def can_wait(self, frames: int, newest_s: float) -> bool:
+        """A request costs more than its frame, so a few that no score waits for travel together."""
+        return frames < _FRAMES_WORTH_A_REQUEST and not ticks(self._stream_id, self._sent_s, newest_s)
 
     def send(self, frames: list[Frame]) -> None:
         body = b"".join(MESSAGE_LENGTH.pack(len(message)) + message for message in map(_message, frames))
-        receipt = self._client.call_once("PUT", self._address, content=body, timeout=_SILENCE_S)
+        address = f"/streams/{self._stream_id}/frames"
+        receipt = self._client.call_once("PUT", address, content=body, timeout=_SILENCE_S)
         if receipt["refused"]:
             raise _refused(receipt["refused"][0])
-        self.acknowledged = frames[-1].number + 1
+        self.acknowledged, self._sent_s = frames[-1].number + 1, frames[-1].time_s
 
     def listen(self, *, wait: bool) -> None:
         pass
@@ -67,6 +73,9 @@ class SocketLink:
             self._socket = self._closing.enter_context(connecting)
             if hasattr(socket, "TCP_USER_TIMEOUT"):  # or Linux would retransmit for a quarter of an hour
                 self._socket.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * _SILENCE_S)
+
+    def can_wait(self, frames: int, newest_s: float) -> bool:
+        return False
 
     def send(self, frames: list[Frame]) -> None:
         with self._as_outage():

@@ -104,10 +104,12 @@ class Sender(threading.Thread):
         return link
 
     def _pump(self, link: HttpLink | SocketLink) -> None:
-        sent = link.acknowledged
+        sent, busy = link.acknowledged, False
         while not self._halted.is_set():
             self._wake.clear()
             draining, count = self._draining, self._spool.count
+            if busy and not draining and count > sent and link.can_wait(count - sent, self._spool.newest_s):
+                count = sent
             if (stop := min(count, link.acknowledged + link.window)) > sent:
                 link.send(self._spool.frames(sent, stop))
                 sent = stop
@@ -117,7 +119,7 @@ class Sender(threading.Thread):
             if draining and link.acknowledged >= count:
                 return
             if not draining and sent >= count:
-                self._wake.wait(_QUIET_S)
+                busy = self._wake.wait(_QUIET_S)
 
     def _advance(self, acknowledged: int) -> None:
         if acknowledged > self.acknowledged:

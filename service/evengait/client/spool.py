@@ -64,6 +64,10 @@ class Spool:
     def count(self) -> int:
         return self._tail.count
 
+    @property
+    def newest_s(self) -> float:
+        return self._tail.top_time_s
+
     def note(self, **notes: Any) -> None:
         self.notes |= notes
         with (draft := self.folder / "notes.draft").open("w") as file:
@@ -74,13 +78,13 @@ class Spool:
 
     def add(self, time_s: float, depth: Array) -> None:
         """It does not wait for the disk, since the camera does not either."""
-        if not self._tail.top_time_s - _MAX_LATE_S < time_s or not abs(time_s) < MAX_TIME_S:
+        if not self.newest_s - _MAX_LATE_S < time_s or not abs(time_s) < MAX_TIME_S:
             raise ClientError(
                 "bad_timestamps",
                 f"Frame {self.count} has the time {time_s}. Give the camera's times in seconds, and "
                 "begin a new stream if its clock is reset.",
             )
-        if time_s - self._tail.top_time_s < MIN_INTERVAL_S:
+        if time_s - self.newest_s < MIN_INTERVAL_S:
             return
         try:
             data = pack_frame(depth)

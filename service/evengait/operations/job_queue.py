@@ -19,8 +19,15 @@ from evengait.storage.tables.access import Clinic
 from evengait.storage.tables.base import Json, new_id, now
 from evengait.storage.tables.jobs import UNFINISHED, JobRow
 
-_HOUSEKEEPING = 9
-_PRIORITIES = {"assess": 0, "calibrate": 0, "train": 1, "evaluate": 1, "extract": 2, "pack": _HOUSEKEEPING}
+URGENT, _HOUSEKEEPING = 0, 9
+_PRIORITIES = {
+    "assess": URGENT,
+    "calibrate": URGENT,
+    "train": 1,
+    "evaluate": 1,
+    "extract": 2,
+    "pack": _HOUSEKEEPING,
+}
 """Within a clinic, the lowest goes first: a patient may be waiting for an assessment."""
 
 INTERNAL_KINDS = ("extract", "pack")

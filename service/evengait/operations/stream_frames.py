@@ -1,7 +1,6 @@
 """Taking a stream's frames. This is the hot path: a lock, one commit for a whole group, and no SQL."""
 
 import math
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -18,9 +17,6 @@ from evengait.storage import running_checksum
 from evengait.storage.arriving import StreamFolder, locked
 from evengait_models.errors import InputError
 
-TICK_S = 0.5
-"""A stream is scored at the first frame of each tick of its own clock, so only that frame rings a worker."""
-
 _PICTURE_WIDTH = 320
 
 
@@ -29,12 +25,6 @@ class Behind(TooMany):
         super().__init__(
             "stream_backlog", "Frames come faster than they are scored. Send this one again in a moment."
         )
-
-
-def ticks(channel: Channel, before_s: float, time_s: float) -> bool:
-    """Each stream has a phase of its own, or cameras that start together would all be scored at once."""
-    phase = zlib.crc32(channel.id.encode()) / 2**32
-    return math.floor(time_s / TICK_S + phase) > math.floor(before_s / TICK_S + phase)
 
 
 def take(site: Installation, channel: Channel, group: Sequence[Sent]) -> dict[int, ServiceError]:
@@ -91,7 +81,9 @@ def _commit(site: Installation, channel: Channel, frames: dict[int, Frame]) -> d
         # Even with nothing new: the process that wrote a resent frame may have died before it synced.
         log.append(tail, admission.new, durable=True)
         running_checksum.advance(log.frames, tail.end)
-    if admission.new and (not tail.count or ticks(channel, tail.top_time_s, admission.top_time_s)):
+    if admission.new and (
+        not tail.count or stream_wire.ticks(channel.id, tail.top_time_s, admission.top_time_s)
+    ):
         ring(site, channel.id, channel.folder)
     return refused
 

@@ -7,7 +7,7 @@ that is done again: soon if it is little, and otherwise when the stream closes.
 import numpy as np
 
 from evengait import wire
-from evengait.operations.stream_frames import ticks
+from evengait.stream_wire import ticks
 from evengait_models.arrays import Array
 from evengait_models.capture import Frames
 from evengait_models.features import PICTURE_TABLES, Features, between, join, table_of
@@ -45,7 +45,7 @@ class Turn:
         start, before_s = 0, progress.time_s
         for end, time_s in enumerate(batch["time_s"].tolist(), 1):
             # Scoring at fixed frames makes the events the same, however the frames were batched.
-            scored = before_s is not None and ticks(self._setup.channel, before_s, time_s)
+            scored = before_s is not None and ticks(self._setup.channel.id, before_s, time_s)
             if scored or end == len(batch):
                 self._step(batch[start:end])
                 start = end
