@@ -7,12 +7,13 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from http.client import HTTPConnection
 
 import numpy as np
 
 from benchmarks.harness import head, row
 from benchmarks.lab import CAMERA, FPS, ROOM, forget, installation, new_clinic, upload_cohort
-from evengait.client import Client
+from evengait.client import Client, events
 from evengait_models.simulation import gaits, walks
 from evengait_models.simulation.recording import record
 from tests.support.servers import wait_for
@@ -35,6 +36,32 @@ class Outcome:
         return not self.lost and bool(self.latencies_s) and np.percentile(self.latencies_s, 95) <= TARGET_S
 
 
+class PlainStream:
+    """A sender that is written against the routes alone: one raw frame a request, and nothing spooled."""
+
+    def __init__(self, client, on_event, **fields):
+        self.client, self.frames, self.id = client, 0, client.call("POST", "/streams", json=fields)["id"]
+        self.connection = HTTPConnection(client.http.base_url.host, client.http.base_url.port)
+        heard = (on_event(*event) for event in events.follow(client, self.id))
+        self.follower = threading.Thread(target=list, args=[heard], daemon=True)
+        self.follower.start()
+
+    def add(self, time_s, depth):
+        address = f"/streams/{self.id}/frames/{self.frames}?t_s={time_s}"
+        key = {"Authorization": self.client.http.headers["Authorization"]}
+        self.connection.request("PUT", address, depth.data.cast("B"), key)
+        answer = self.connection.getresponse()
+        assert answer.read()
+        assert answer.status == 200
+        self.frames += 1
+
+    def close(self):
+        result = self.client.run(f"/streams/{self.id}/close", {})
+        self.follower.join()
+        self.connection.close()
+        return result
+
+
 class Bench:
     def __init__(self, service, walk):
         self.service, self.folder, self.walk = service, service.log.parent, walk
@@ -42,11 +69,11 @@ class Bench:
         self.cohort = upload_cohort(self.api, TRAINING_PEOPLE)
         self.api.result("/train", name="clinic", recordings=self.cohort)
 
-    def load(self, count, seconds, *, websocket=True, training=False):
+    def load(self, count, seconds, *, link="websocket", training=False):
         """All cameras start at the same moment and on the same clock, which is the hardest case."""
         outcome, frames = Outcome(), round(seconds * FPS)
         with ExitStack() as stack:
-            cameras = [self._camera(stack, outcome, websocket) for _ in range(count)]
+            cameras = [self._camera(stack, outcome, link) for _ in range(count)]
             with self._training() if training else nullcontext(), ThreadPoolExecutor(count) as pool:
                 before, began = self._cpu_s(), time.monotonic() + 0.2
                 list(pool.map(lambda camera: self._film(*camera, began, frames), cameras))
@@ -63,7 +90,7 @@ class Bench:
     def closing(self):
         """The seconds from closing a stream to its verdict, and to assess its stored frames afresh."""
         with ExitStack() as stack:
-            stream, _ = self._camera(stack, Outcome(), websocket=True)
+            stream, _ = self._camera(stack, Outcome(), "websocket")
             stream.add_all((n / FPS, self.walk[n]) for n in range(CLOSING_FRAMES - 4))
             self._wait_for_workers(stream)
             stream.add_all((n / FPS, self.walk[n]) for n in range(CLOSING_FRAMES - 4, CLOSING_FRAMES))
@@ -79,7 +106,7 @@ class Bench:
         self.api.ok("DELETE", f"/recordings/{streamed['recording']}")
         return closing_s, again_s
 
-    def _camera(self, stack, outcome, websocket):
+    def _camera(self, stack, outcome, link):
         taken_at = []
 
         def hear(name, data):
@@ -87,8 +114,10 @@ class Bench:
                 outcome.latencies_s.append(time.monotonic() - taken_at[data["frame"]])
 
         client = stack.enter_context(Client(self.service.url, self.api.key))
-        options = {"websocket": websocket, "spool": self.folder / "spool", "models": ["clinic"]}
-        stream = client.open_stream(rig="lab", protocol="treadmill", on_event=hear, **options)
+        options = {"rig": "lab", "protocol": "treadmill", "models": ["clinic"], "on_event": hear}
+        if link == "plain":
+            return PlainStream(client, **options), taken_at
+        stream = client.open_stream(websocket=link == "websocket", spool=self.folder / "spool", **options)
         return stack.enter_context(stream), taken_at
 
     def _film(self, stream, taken_at, began, frames):
@@ -150,7 +179,7 @@ def most_streams(bench, backend, options):
 
 
 def main():
-    parts = ["websocket", "http", "training", "most", "closing"]
+    parts = ["websocket", "http", "plain", "training", "most", "closing"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--streams", type=int, default=16)
     parser.add_argument("--seconds", type=float, default=90)
@@ -164,7 +193,8 @@ def main():
     walk = [depth for chunk in record(motion, CAMERA, ROOM, seed=3000).chunks(16) for depth in chunk.pixels]
     loads = {
         "websocket": ("WebSocket", {}),
-        "http": ("HTTP", {"websocket": False}),
+        "http": ("HTTP", {"link": "http"}),
+        "plain": ("HTTP, one raw frame a request", {"link": "plain"}),
         "training": ("WebSocket, while training", {"training": True}),
     }
     titles = ["Broker", "Load", "Streams", "Scores", "Median ms", "95% ms", "Worst ms", "Within 250 ms"]
