@@ -83,6 +83,9 @@ class Measures:
 
 
 QUANTITIES: dict[str, Quantity] = {f.name: f.metadata["quantity"] for f in fields(Measures) if f.metadata}
+SIDED = {one.name for one in fields(Measures) if one.type is Sided}
+TOTALS = ("steps", "pauses", "pause_time_s", "turn_time_s", "time_left_out_s")
+"""These grow with a recording's length. So they add up over trials, and have no normal range."""
 
 
 @dataclass(frozen=True)

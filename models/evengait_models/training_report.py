@@ -10,12 +10,10 @@ from evengait_models.arrays import Floats
 from evengait_models.cohort import Cohort, Member, people_by_label
 from evengait_models.evaluation import person_weights
 from evengait_models.judging import AGE_MARGIN_YEARS
-from evengait_models.measures import readings
+from evengait_models.measures import TOTALS, readings
 from evengait_models.model import MIN_PEOPLE, PROVISIONAL_UNDER_PEOPLE, Metrics, Norms
 from evengait_models.verdicts import NORMAL, Reference
 
-OF_THE_RECORDING = ("steps", "pauses", "pause_time_s", "turn_time_s", "time_left_out_s")
-"""These grow with a recording's length, so they have no normal range."""
 GOOD_CLASS_PEOPLE = 8
 GOOD_RATE = 0.85
 NARROW_AGES_YEARS = 20
@@ -44,7 +42,7 @@ def norms(members: Sequence[Member]) -> Norms:
         if analysis.detail and (own := analysis.detail.curves):
             sides = (own.left, own.right) if own.left or own.right else (own.mean,)
             curves += [(person, curve) for curve in sides if curve]
-    ranges = {name: _expected(found) for name, found in values.items() if name not in OF_THE_RECORDING}
+    ranges = {name: _expected(found) for name, found in values.items() if name not in TOTALS}
     band = _expected(curves)
     return Norms(
         ranges={name: _possible(name, *ends.tolist()) for name, ends in ranges.items() if ends is not None},

@@ -9,11 +9,10 @@ import numpy as np
 import yaml
 
 from evengait.cameras.presets import AZURE_MODES
-from evengait_models.depth.rig import Intrinsics
+from evengait_models.depth.rig import Intrinsics, Size
 from evengait_models.errors import InputError
 
 MAX_CHARACTERS = 200_000
-Size = tuple[int, int]
 
 MATRIX_KEYS = ("cameramatrix", "intrinsicmatrix", "k", "mtx")
 DISTORTION_KEYS = ("distortioncoefficients", "distcoeffs", "distortion", "coeffs", "d", "dist")

@@ -1,14 +1,11 @@
 """The bytes that each kind of destination is sent."""
 
 import json
-import threading
 from datetime import datetime
 
 from evengait.hospital import fhir, hl7, webhook
 from evengait.hospital.disclosure import Disclosure
 from evengait.schemas.destinations import Format
-
-_drawing = threading.Lock()  # matplotlib is not safe across threads
 
 
 def attachment(told: Disclosure, form: Format) -> bytes | None:
@@ -16,8 +13,7 @@ def attachment(told: Disclosure, form: Format) -> bytes | None:
         return None
     from evengait.reports import pdf  # slow to import
 
-    with _drawing:
-        return pdf.render(told.report)
+    return pdf.render(told.report)
 
 
 def result(told: Disclosure, form: Format, pdf: bytes | None, *, message_id: str) -> bytes:

@@ -1,9 +1,9 @@
 """The codes under which results are sent. What has no verified standard code has a local one."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from evengait.storage.tables.base import Json
-from evengait_models.measures import QUANTITIES, Measures, Sided
+from evengait_models.measures import QUANTITIES, SIDED
 
 LOCAL = "urn:uuid:7c1f6a52-3b0e-4d8a-9c47-5e2b8f60d913"
 """The same in every installation. A URN, since the project owns no web address."""
@@ -40,11 +40,10 @@ EQUIVALENTS = {"speed_m_s": Concept("724237005", "Gait speed", SNOMED)}
 
 
 def _measures() -> dict[str, Concept]:
-    sided = {field.name for field in fields(Measures) if field.type is Sided}
     found = []
     for name, quantity in QUANTITIES.items():
         found.append(Concept(name, quantity.title))
-        if name in sided:
+        if name in SIDED:
             found += [Concept(f"{name}.{side}", f"{quantity.title}, {side}") for side in ("left", "right")]
     return {concept.code: concept for concept in found}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from evengait.schemas.assessments import Assessment
 from evengait.schemas.history import Score, Setting, Trial, Visit
-from evengait_models.measures import QUANTITIES, Measures, Sided
+from evengait_models.measures import QUANTITIES, TOTALS, Measures, Sided
 
 RATIO_PARTS = {
     "step_time_ratio": "step_time_s",
@@ -15,7 +15,6 @@ RATIO_PARTS = {
     "stance_ratio": "stance_s",
     "swing_ratio": "swing_s",
 }
-_TOTALS = ("steps", "pauses", "pause_time_s", "turn_time_s", "time_left_out_s")
 _NOTHING = ("none", "no", "-")
 """What people type for a condition that they could have left empty."""
 
@@ -62,7 +61,7 @@ def pool(trials: Sequence[Measures]) -> Measures:
             pooled[name] = Sided(
                 *(mean(getattr(v, side) for v in values) for side in ("left", "right", "mean"))
             )
-        elif name in _TOTALS:
+        elif name in TOTALS:
             known = [value for value in values if value is not None]
             pooled[name] = sum(known) if known else None
         else:

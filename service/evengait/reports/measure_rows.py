@@ -6,11 +6,10 @@ from typing import Literal
 
 from evengait.reports import wording
 from evengait_models.capture import Side
-from evengait_models.measures import QUANTITIES, Measures, Reading, readings
+from evengait_models.measures import QUANTITIES, TOTALS, Measures, Reading, readings
 from evengait_models.model import Norms
 
 _IN_METRES = {"speed_heights_s": "speed_m_s", "step_length_heights": "step_length_m"}
-_COUNTS = ("steps", "pauses", "pause_time_s", "turn_time_s", "time_left_out_s")
 _BAND_PERCENT = (30.0, 70.0)
 """Where the normal range lies on every gauge, so that the eye can run down a column of them."""
 _MARGIN_PERCENT = 4.0
@@ -48,7 +47,7 @@ def rows(measures: Measures, norms: Norms) -> list[Row]:
     """The measures with two sides come first."""
     found: dict[str, dict[Side | None, Reading]] = defaultdict(dict)
     for reading in readings(measures):
-        if reading.name not in _COUNTS and not is_redundant(reading.name, measures):
+        if reading.name not in TOTALS and not is_redundant(reading.name, measures):
             found[reading.name][reading.side] = reading
     table = [_row(name, by_side, measures, norms.ranges.get(name)) for name, by_side in found.items()]
     return sorted(table, key=lambda row: -len(row.cells))
@@ -56,7 +55,7 @@ def rows(measures: Measures, norms: Norms) -> list[Row]:
 
 def counts(measures: Measures | None) -> list[tuple[str, str]]:
     """How many steps the measures rest on, and what was left out of them."""
-    found = [r for r in readings(measures) if r.name in _COUNTS and r.value] if measures else []
+    found = [r for r in readings(measures) if r.name in TOTALS and r.value] if measures else []
     return [
         (r.quantity.title, wording.number(r.value, r.name) + (" s" if r.quantity.unit == "s" else ""))
         for r in found

@@ -4,21 +4,17 @@ import csv
 import io
 import re
 from collections.abc import Mapping
-from dataclasses import fields
 
 from evengait.reports import wording
 from evengait.schemas.assessments import Assessment
 from evengait.schemas.history import History, Trial, Visit
 from evengait.schemas.recordings import Conditions
-from evengait_models.measures import Measures, Sided, readings
+from evengait_models.measures import QUANTITIES, SIDED, readings
 
 _FORMULA_START = re.compile(r"(^|;)(?=[\s\"]*[-=+@－＝＋＠])")
 """Where a cell may begin: in many countries a spreadsheet splits at semicolons."""
 _MEASURES = [
-    f"{field.name}{side}"
-    for field in fields(Measures)
-    if field.metadata
-    for side in (("", ".left", ".right") if isinstance(field.default, Sided) else ("",))
+    f"{name}{side}" for name in QUANTITIES for side in (("", ".left", ".right") if name in SIDED else ("",))
 ]
 COLUMNS = [
     *("subject", "name", "day", "visit", "differs_from_latest_in", "walked_at", "recording", "assessment"),
