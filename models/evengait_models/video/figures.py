@@ -64,10 +64,16 @@ def _box(contours: list[Array]) -> Box:
 
 
 def _one_body(a: Box, b: Box, expected: list[Box]) -> bool:
-    """A shirt that matches the wall leaves one piece above another, both where one person just was."""
+    """A shirt that matches the wall leaves one piece above another, both where one person just was.
+
+    Only a foot may lie clear of the rest to one side. A speck there would stay with the walker for good.
+    """
     side_by_side = min(a[3], b[3]) - max(a[1], b[1]) > 0.7 * max(a[3] - a[1], b[3] - b[1])
+    aside = max(a[0], b[0]) - min(a[2], b[2])
     return not side_by_side and any(
-        all(common_area(piece, box) > 0.4 * common_area(piece, piece) for piece in (a, b)) for box in expected
+        all(common_area(piece, box) > 0.4 * common_area(piece, piece) for piece in (a, b))
+        and aside <= (box[3] - box[1]) * (REACH / 2 if 4 * b[3] > box[1] + 3 * box[3] else 0)
+        for box in expected
     )
 
 
