@@ -26,6 +26,8 @@ LIMB_PX = 7
 """A streak that fades within this distance on both sides is a limb, even in a blurred picture."""
 FAINT_SHARE = 0.55
 """What is this much fainter than the limb beside it is that limb's shadow."""
+SMEAR_SHARE = 0.25
+"""Compression leaves a trail of a limb's colour behind it, fainter than this share of the limb."""
 LEVEL_LINES = np.ones((3, 1), np.uint8)
 """Removes the thin level streaks of floor shadows and of a trembling skirting board."""
 
@@ -111,7 +113,7 @@ def _compare(
         tint += abs(np.float32(v[x]) - grey - (np.float32(room_v[x]) - grey) * light * shade)
         slack = np.float32(luma_slack[x]) + doubt * plain
         dimming = max(expected - seen, np.float32(0))
-        change[x] = dimming + tint + tint
+        change[x] = abs(expected - seen) + tint + tint
         darker = dimming > slack
         solid = (seen - expected > slack) | (
             tint > np.float32(chroma_slack[x]) + np.float32(SHADOW_TINT) * dimming + doubt * plain
@@ -138,8 +140,10 @@ def _drop_shadows(kinds: Array, change: Array, mask: Array) -> None:
             step = abs(change[min(x + 1, columns - 1)] - change[max(x - 1, 0)])
             sharp = step > max(SHARP_LEVELS, SHARP_SHARE * depth) and change[x] > EDGE_SHARE * depth
             narrow = max(change[max(x - LIMB_PX, 0)], change[min(x + LIMB_PX, columns - 1)]) < change[x] / 2
-            if kinds[x] == SOLID or ((sharp or narrow) and depth > FAINT_SHARE * strongest):
+            solid = kinds[x] == SOLID and change[x] > max(EDGE_SHARE * depth, SMEAR_SHARE * strongest)
+            if solid or ((sharp or narrow) and depth > FAINT_SHARE * strongest):
                 for between in range(x if last < 0 else last + 1, x):
-                    mask[between] = change[between] > FAINT_SHARE * min(depth, last_depth)
+                    strong = change[between] > FAINT_SHARE * min(depth, last_depth)
+                    mask[between] = strong or kinds[between] == SOLID
                 mask[x], last, last_depth = 1, x, depth
         start = stop + 1
