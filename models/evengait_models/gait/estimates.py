@@ -26,6 +26,12 @@ class Estimate:
         interval = self.interval and (self.interval[0] * factor, self.interval[1] * factor)
         return Estimate(self.value * factor, self.steps, interval)
 
+    def moved_to(self, value: float) -> "Estimate":
+        """The same steps and scatter, around a value that was found in a surer way."""
+        shift = value - self.value
+        interval = self.interval and (self.interval[0] + shift, self.interval[1] + shift)
+        return Estimate(value, self.steps, interval)
+
 
 def over_strides(values: Floats) -> Estimate | None:
     """The mean of a value that each landing has for the stride before it. Such strides overlap by half."""

@@ -12,6 +12,7 @@ from evengait_models.gait.grid import Grid, resample
 from evengait_models.gait.left_out import left_out
 from evengait_models.gait.lifts import find_leads, find_lifts
 from evengait_models.gait.passes import Pass, find_passes
+from evengait_models.gait.repetition import stride_time
 from evengait_models.gait.series import median
 from evengait_models.gait.swings import Swings, find_swings
 from evengait_models.gait.tracks import Tracks
@@ -66,9 +67,11 @@ def follow(tracks: Tracks, protocol: WalkProtocol) -> Walk | None:
                 bouts.append(slice(max(rows.start, bouts[-1].stop if bouts else 0), rows.stop))
                 steps.append(replace(bout.steps, place=bout.steps.place - origin))
     clean = np.isfinite(trunk[:, FORWARD])
+    landings = _blank_unknown(join_steps(steps), pairs, trunk, tracks)
     return Walk(
         times_s=grid.times_s,
-        steps=_blank_unknown(join_steps(steps), pairs, trunk, tracks),
+        steps=landings,
+        stride_s=stride_time(tracks, landings) if protocol == "overground" else None,
         parts={name: pairs[:, i] for i, name in enumerate(grid.names)},
         trunk=trunk,
         aspect_deg=aspect_deg,

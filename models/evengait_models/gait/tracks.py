@@ -46,6 +46,8 @@ class Tracks:
     """False where "up" was taken from the body itself, which hides any steady lean."""
     trunk_known: bool = True
     """False where part of the trunk was hidden, and is only filled in."""
+    outline: Floats | None = None
+    """From the side, the legs' edges at several heights, around the trunk, shape (n, k)."""
     signals: dict[str, Floats] = field(default_factory=dict)
     """Anything else that changes with time, shape (n,), to be carried into the walk."""
 

@@ -71,6 +71,8 @@ class Walk:
     bouts: list[slice]
     """The rows of each stretch of clean, straight walking."""
     steps: Steps
+    stride_s: float | None = None
+    """The time in which an outline of the legs repeats. It is surer than the mean between a few landings."""
     swings: int = 0
     """How many landings fit the protocol, in a bout or not."""
     flaws: frozenset[Flaw] = frozenset()

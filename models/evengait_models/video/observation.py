@@ -11,7 +11,7 @@ from evengait_models.gait.grid import MAX_GAP_S
 from evengait_models.gait.tracks import Observation, Tracks
 from evengait_models.video import checks
 from evengait_models.video.outlines import Outline, outline_of, outlines
-from evengait_models.video.posture import Posture, from_angle, from_front, from_side
+from evengait_models.video.posture import Posture, from_angle, from_front, from_side, leg_edges
 from evengait_models.video.views import bearing_deg, fitting_views
 from evengait_models.video.walker import MERGED, Cast, cast
 
@@ -82,6 +82,7 @@ def _tracks(times_s: Floats, walker: list[Outline], view: View, capture: Capture
         trunk=by_frame([p.trunk for p in postures]),
         parts={name: by_frame([p.parts[name] for p in postures]) for name in postures[0].parts},
         signals={name: by_frame([p.signals[name] for p in postures]) for name in postures[0].signals},
+        outline=by_frame([leg_edges(outline) for outline in walker]) if in_full else None,
         sight="side" if in_full else "front",
         height_m=capture.height_m,
         sides_known=False,

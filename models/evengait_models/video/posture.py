@@ -13,6 +13,7 @@ from evengait_models.video.rhythm import lead
 
 SPINE = {"hip": (0.46, 0.56), "shoulder": (0.74, 0.82), "head": (0.88, 0.98)}
 ANKLES, SHINS, KNEES, HANDS = (0.06, 0.16), (0.12, 0.22), (0.24, 0.32), (0.42, 0.62)
+LEGS = [(low / 100, (low + 6) / 100) for low in range(4, 42, 6)]
 PROFILE = {
     "shin": SHINS,
     "knee": KNEES,
@@ -55,6 +56,12 @@ def from_side(outline: Outline) -> Posture:
     feet = legs(outline.times_s, (left + right) / 2, apart)
     parts = {"foot": _pair(feet[:, 0], feet[:, 1], 0.0)} | _centres(outline, PROFILE, _roll(outline))
     return _placed(outline, trunk, parts, _side_signals(outline), scale=1 / _unbent(outline))
+
+
+def leg_edges(outline: Outline) -> Floats:
+    """Both edges of the legs at each of LEGS, around the trunk, shape (n, 2 × levels)."""
+    edges = np.concatenate([outline.relative(outline.edges(levels).T) for levels in LEGS])
+    return np.where(outline.sound, edges, np.nan).T
 
 
 def from_front(outline: Outline) -> Posture:
