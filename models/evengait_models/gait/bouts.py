@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from evengait_models.arrays import Arrays, Bools, Floats
+from evengait_models.gait.series import median
 from evengait_models.gait.swings import SETTLE_ROWS, Swings
 from evengait_models.gait.walk import RATE_HZ, Steps
 
@@ -15,6 +16,8 @@ SPARE_STEPS = 5
 """A longer bout can spare the time from its opening half step to the first whole one."""
 STEP_TIME_S = (0.12, 3.0)
 """Strides of 0.6 to 3 s, shared between the legs as unevenly as any patient does."""
+MISSED_LANDING = 1.65
+"""From the side, a step that takes this many times the usual is two, whose feet were not seen to part."""
 MAX_STEP = 0.75
 """In body heights. A longer step is a fault of tracking."""
 
@@ -41,6 +44,8 @@ def find_bouts(swings: Swings, usable: Bools, times_s: Floats, *, crossing: bool
     clean &= ~(swings.land - swings.lift < STEP_TIME_S[0] * RATE_HZ)
     duration_s = np.diff(swings.land, prepend=np.nan) / RATE_HZ
     follows = (duration_s > STEP_TIME_S[0]) & (duration_s < STEP_TIME_S[1])
+    if crossing:
+        follows &= ~(duration_s > MISSED_LANDING * median(duration_s[follows]))
     follows[1:] &= clean[1:] & clean[:-1] & (swings.leg[1:] != swings.leg[:-1])
     edges = [*np.flatnonzero(~follows).tolist(), len(follows)]
     bouts = []

@@ -66,12 +66,17 @@ def follow(tracks: Tracks, protocol: WalkProtocol) -> Walk | None:
                 trunk[rows, FORWARD] = view.path[bout.rows, FORWARD] + bout.belt - origin[FORWARD]
                 bouts.append(slice(max(rows.start, bouts[-1].stop if bouts else 0), rows.stop))
                 steps.append(replace(bout.steps, place=bout.steps.place - origin))
+    landings, stride_s = join_steps(steps), None
+    if tracks.outline is not None and protocol == "overground" and len(landings) > MIN_BOUT_STEPS:
+        stride_s = stride_time(tracks.times_s, tracks.trunk[:, 0], tracks.outline, landings)
+        if stride_s is None:
+            flaws.add("no_rhythm")
+            landings, bouts, trunk[:] = join_steps([]), [], np.nan
     clean = np.isfinite(trunk[:, FORWARD])
-    landings = _blank_unknown(join_steps(steps), pairs, trunk, tracks)
     return Walk(
         times_s=grid.times_s,
-        steps=landings,
-        stride_s=stride_time(tracks, landings) if protocol == "overground" else None,
+        steps=_blank_unknown(landings, pairs, trunk, tracks),
+        stride_s=stride_s,
         parts={name: pairs[:, i] for i, name in enumerate(grid.names)},
         trunk=trunk,
         aspect_deg=aspect_deg,

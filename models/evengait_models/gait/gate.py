@@ -40,6 +40,11 @@ FLAWS: dict[Flaw, tuple[str, str]] = {
         "not_walking",
         "The person runs or walks backwards. Record again while they walk forwards.",
     ),
+    "no_rhythm": (
+        "steps_unclear",
+        "The legs' movement does not repeat, so steps cannot be told from shadows or trembling. Record a "
+        "stretch of steady walking in even light, or use a depth camera.",
+    ),
 }
 NO_WALKER = Problem(
     "no_walker", "Nobody was found. Record again with the whole person in view, head to feet."

@@ -52,8 +52,9 @@ def rhythm(walk: Walk) -> Found:
     found = _sided("step_time_s", steps.duration_s, walk)
     stride = over_strides(_two_steps(steps, steps.duration_s))
     if stride is not None:
-        stride = stride.moved_to(walk.stride_s or stride.value)
-        found["step_time_s.mean"] = stride.times(0.5)
+        if walk.stride_s:
+            stride = stride.moved_to(walk.stride_s)
+            found["step_time_s.mean"] = stride.times(0.5)
         cadence = 120 / stride.value
         spread = stride.interval and cadence * (stride.interval[1] / stride.value - 1)
         interval = None if spread is None else (max(cadence - spread, 0), cadence + spread)

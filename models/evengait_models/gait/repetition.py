@@ -11,46 +11,38 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 from evengait_models.arrays import Floats
 from evengait_models.gait.grid import MAX_GAP_S
 from evengait_models.gait.series import median
-from evengait_models.gait.tracks import Tracks
 from evengait_models.gait.walk import Steps
 
 STEP_ROWS = 24
 """The outline is resampled to this many rows a step, so that a slower walk is treated just the same."""
 SMOOTHING_ROWS = 1.5
 SHARES = np.linspace(0.7, 1.4, 701)
-"""The stride times that are tried, as shares of the landings' median. Neither half nor double is among them."""
+"""The stride times that are tried, as shares of the landings' median. Half and double lie outside."""
 OUTLIER = 0.1
 """In body heights. Beyond this, a difference between two outlines counts by its logarithm."""
-STEADY = (0.65, 0.85)
-"""The shares of the usual speed over which a frame comes to count. Slower, the walker starts, stops or turns."""
+STEADY = (0.75, 0.92)
+"""The shares of the usual speed over which a frame comes to count. Slower is starting, stopping or turning."""
 MIN_PAIRS = 0.15
 """A time that leaves under this share of the most pairs of frames could match by chance."""
+MAX_UNLIKENESS = 0.9
+"""At its stride time, against the mean of all that were tried. Step-to gait gives 0.8, and others less."""
 
 
-def stride_time(tracks: Tracks, steps: Steps) -> float | None:
-    """The time at which the outline is most like itself, compared both a step and a stride later.
-
-    None if there is no outline, or it repeats at no time near that of the landings.
-    """
+def stride_time(times_s: Floats, trunk_x: Floats, outline: Floats, steps: Steps) -> float | None:
+    """Give None if the outline, shape (n, k), repeats at no time near that of the landings."""
     timed_s = steps.duration_s[np.isfinite(steps.duration_s)]
-    if tracks.outline is None or len(timed_s) < 2:
+    if len(timed_s) < 2:
         return None
     guess_s = median(timed_s[1:] + timed_s[:-1])
-    columns = np.column_stack([tracks.trunk[:, 0], tracks.outline])
-    if not (stretches := _stretches(tracks.times_s, columns, guess_s / 2 / STEP_ROWS)):
+    interval_s = guess_s / 2 / STEP_ROWS
+    if not (stretches := _stretches(times_s, np.column_stack([trunk_x, outline]), interval_s)):
         return None
     outlines = [gaussian_filter1d(s[:, 1:], SMOOTHING_ROWS, axis=0, mode="nearest") for s in stretches]
-    weights = _steadiness([stretch[:, 0] for stretch in stretches])
-    unlikeness, pairs = np.zeros((2, len(SHARES)))
-    for rows in (STEP_ROWS, 2 * STEP_ROWS):
-        lags = np.arange(int(rows * SHARES[0]) - 1, int(rows * SHARES[-1]) + 3)
-        sums, counts = CubicSpline(lags, [_compared(outlines, weights, lag) for lag in lags])(rows * SHARES).T
-        unlikeness, pairs = unlikeness + sums, pairs + counts
-    tried = np.flatnonzero(pairs > max(MIN_PAIRS * pairs.max(), STEP_ROWS / 4))
-    if not len(tried):
-        return None
-    best = tried[np.argmin(unlikeness[tried] / pairs[tried])]
-    return float(guess_s * SHARES[best]) if tried[0] < best < tried[-1] else None
+    speeds = [np.abs(uniform_filter1d(np.gradient(s[:, 0], interval_s), STEP_ROWS)) for s in stretches]
+    usual = _usual(np.concatenate(speeds))
+    weights = [np.interp(speed, usual * np.array(STEADY), (0, 1)) for speed in speeds]
+    share = _repeats_at(outlines, weights)
+    return share and guess_s * share
 
 
 def _stretches(times_s: Floats, columns: Floats, interval_s: float) -> list[Floats]:
@@ -63,12 +55,26 @@ def _stretches(times_s: Floats, columns: Floats, interval_s: float) -> list[Floa
     return stretches
 
 
-def _steadiness(paths: list[Floats]) -> list[Floats]:
-    """From 0 to 1 for each row. The usual speed is that of half the way, which no standing can lower."""
-    speeds = [np.abs(uniform_filter1d(np.gradient(path), STEP_ROWS)) for path in paths]
-    ordered = np.sort(np.concatenate(speeds))
-    usual = ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)]
-    return [np.interp(speed, usual * np.array(STEADY), (0, 1)) for speed in speeds]
+def _usual(speeds: Floats) -> float:
+    """The speed below which half of the way is covered. No standing can lower it."""
+    ordered = np.sort(speeds)
+    return float(ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)])
+
+
+def _repeats_at(outlines: list[Floats], weights: list[Floats]) -> float | None:
+    """The one of SHARES at which the outlines are most like themselves, both a step and a stride later."""
+    totals, pairs = np.zeros((2, len(SHARES)))
+    for rows in (STEP_ROWS, 2 * STEP_ROWS):
+        lags = np.arange(int(rows * SHARES[0]) - 1, int(rows * SHARES[-1]) + 3)
+        sums, counts = CubicSpline(lags, [_compared(outlines, weights, lag) for lag in lags])(rows * SHARES).T
+        totals, pairs = totals + sums, pairs + counts
+    tried = pairs > max(MIN_PAIRS * pairs.max(), STEP_ROWS / 4)
+    if not tried.any():
+        return None
+    unlikeness = totals[tried] / pairs[tried]
+    best = unlikeness.argmin()
+    distinct = 0 < best < len(unlikeness) - 1 and unlikeness[best] < MAX_UNLIKENESS * unlikeness.mean()
+    return float(SHARES[tried][best]) if distinct else None
 
 
 def _compared(outlines: list[Floats], weights: list[Floats], lag: int) -> tuple[float, float]:

@@ -21,7 +21,7 @@ ACROSS, FORWARD, UP = 0, 1, 2
 PARTS = ("foot", "shin", "calf", "knee", "thigh", "hip", "waist", "chest", "shoulder", "head", "hand")
 """From `foot` to `thigh` a pair is the two legs. From `hip` to `head` it is the two halves of the body."""
 
-Flaw = Literal["side_on", "backwards"]
+Flaw = Literal["side_on", "backwards", "no_rhythm"]
 
 
 @dataclass(frozen=True, kw_only=True)

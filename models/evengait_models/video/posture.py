@@ -14,12 +14,13 @@ from evengait_models.video.rhythm import lead
 SPINE = {"hip": (0.46, 0.56), "shoulder": (0.74, 0.82), "head": (0.88, 0.98)}
 ANKLES, SHINS, KNEES, HANDS = (0.06, 0.16), (0.12, 0.22), (0.24, 0.32), (0.42, 0.62)
 LEGS = [(low / 100, (low + 6) / 100) for low in range(4, 42, 6)]
+LOWER_LEGS = LEGS[1:5]
+"""From the ankles to the knees, clear of both the floor's shadows and the hands."""
 PROFILE = {
     "shin": SHINS,
-    "knee": KNEES,
     "thigh": (0.32, 0.4),
     "hip": SPINE["hip"],
-    "chest": (0.66, 0.76),
+    "neck": (0.8, 0.86),
     "head": SPINE["head"],
 }
 """From the side the swinging arms pull the shoulders about, so the lean is taken to the head."""
@@ -88,16 +89,16 @@ def from_angle(outline: Outline, view: View) -> Posture:
     leaves the feet too ragged to measure.
     """
     left, right = _feet_edges(outline)
-    signals = _side_signals(outline)
     middles = [(left + right) / 2, outline.relative(outline.centre(SHINS))]
     per_step = np.column_stack(
-        [*middles, right - left, outline.width(SHINS), signals["knee_spread"], outline.stretch]
+        [*middles, right - left, outline.width(SHINS), outline.width(KNEES), outline.stretch]
     )
     across = outline.path[:, 0]
     wave = lead(outline.times_s, outline.sound, _pace(outline, across), per_step, view)
     feet = _pair(0 * across, 0 * across, np.column_stack([wave, -wave]) / 2)
     stoop = np.abs(outline.centre(SPINE["head"]) - outline.centre(SPINE["hip"])) / outline.height
-    return _placed(outline, np.column_stack([0 * across, across]), {"foot": feet}, signals | {"stoop": stoop})
+    signals = _side_signals(outline) | {"stoop": stoop}
+    return _placed(outline, np.column_stack([0 * across, across]), {"foot": feet}, signals)
 
 
 def _pace(outline: Outline, progress: Floats) -> Floats:
@@ -134,11 +135,11 @@ def _without_jumps(outline: Outline, left: Floats, right: Floats) -> tuple[Float
 
 def _side_signals(outline: Outline) -> dict[str, Floats]:
     """How far the limbs open. The width that is always there is flesh and clothes, and is left out."""
-    signals = {}
-    for name, levels in (("knee_spread", KNEES), ("hand_spread", HANDS)):
-        width = outline.width(levels)
-        signals[name] = width - _least(width[outline.sound])
-    return signals
+    widths = {
+        "leg_spread": np.mean([outline.width(levels) for levels in LOWER_LEGS], axis=0),
+        "hand_spread": outline.width(HANDS),
+    }
+    return {name: width - _least(width[outline.sound]) for name, width in widths.items()}
 
 
 def _least(widths: Floats) -> float:

@@ -1,5 +1,6 @@
 """The features of `pattern`, and how its two classifiers are fitted and joined."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ from evengait_models.verdicts import NORMAL
 
 ODD = "difference "
 """Starts the name of each feature that a mirror negates."""
-LEFT_OUT = ("hand_", "chest_")
+LEFT_OUT = ("hand_", "signal_hand_", "chest_")
 """Arms tell people apart better than they do gaits, and the chest repeats the hips and the lean."""
 MIN_KNOWN_SHARE = 0.9
 """A feature that more walks lack would tell a class by how it was recorded."""
@@ -44,7 +45,7 @@ class Description:
 
 def prepare(analysis: Analysis, params: Params) -> Description:
     walk, found = strides_of(analysis)
-    features = {"stride_s": float(np.log(found.periods_s).mean())}
+    features = {"stride_s": float(np.log(walk.stride_s or found.periods_s).mean())}
     if analysis.measures and analysis.measures.speed_heights_s is not None:
         features["speed"] = analysis.measures.speed_heights_s
     for prefix, table in (("", found.both), (ODD, found.difference)):
@@ -52,6 +53,9 @@ def prepare(analysis: Analysis, params: Params) -> Description:
         features |= {prefix + name: value for name, value in values if not name.startswith(LEFT_OUT)}
     # The two steps' shares of a stride always average a half.
     features.pop("step.time", None)
+    if walk.sight == "side":
+        # Neither leg is named here, and a single sign would give the outline's noise a side.
+        features["unevenness"] = math.hypot(*(features.pop(f"{ODD}step.{of}") for of in ("length", "time")))
     return Description(features, signs.sizes(profile(walk, found, None).values))
 
 

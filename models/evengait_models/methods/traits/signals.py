@@ -75,8 +75,16 @@ def _of_trunk(parts: dict[str, Floats], trunk: Floats) -> dict[str, Floats]:
     top = middle.get("shoulder", middle.get("head"))
     if top is not None and "hip" in parts:
         spine = top - middle["hip"]
-        found["lean_ahead"] = np.degrees(np.arctan2(spine[:, FORWARD], spine[:, UP]))[:, None] * BOTH
-        found["lean_out"] = np.degrees(np.arctan2(spine[:, ACROSS], spine[:, UP]))[:, None] * OUTWARDS
+        found["lean_ahead"] = _tilt_deg(spine, FORWARD) * BOTH
+        found["lean_out"] = _tilt_deg(spine, ACROSS) * OUTWARDS
+    if "neck" in parts:
+        back, neck = middle["neck"] - middle["hip"], middle["head"] - middle["neck"]
+        found["neck_bend"] = (_tilt_deg(neck, FORWARD) - _tilt_deg(back, FORWARD)) * BOTH
     if "shoulder" in parts:
         found["shoulder_ahead"] = parts["shoulder"][..., FORWARD] - middle["shoulder"][:, FORWARD, None]
     return found
+
+
+def _tilt_deg(line: Floats, axis: int) -> Floats:
+    """From upright towards an axis, shape (rows, 1)."""
+    return np.asarray(np.degrees(np.arctan2(line[:, axis], line[:, UP]))[:, None])

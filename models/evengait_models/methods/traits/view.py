@@ -20,8 +20,7 @@ STEADY = ("mean", "peak", "least")
 LEANS = ("lean_ahead", "lean_out", "head_ahead", "head_out")
 OF_TRUNK = (*LEANS, "hips_out", "chest_out", "progress")
 IN_A_SILHOUETTE = {
-    "side": {"lean_ahead.mean", "head_ahead.mean", "knee_bend.mean", "leg_bend.mean"}
-    | {"step.length", "step.time", "step.air"},
+    "side": {"lean_ahead.mean", "neck_bend.mean", "leg_bend.mean", "step.length", "step.time"},
     "front": {"hips_out.swing", "chest_out.swing", "lean_out.swing", "head_out.swing", "foot_out.mean"},
 }
 """A silhouette does not show each limb by itself. These, and its own signals' swing, are what it gives.
