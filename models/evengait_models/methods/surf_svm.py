@@ -26,14 +26,10 @@ EM_POINTS = 8000
 """Drawn evenly from the training walks, so that a long clip does not shape the clusters."""
 INNER_FOLDS = 4
 PENALTIES = (0.1, 1.0, 10.0, 100.0)
+BRISK_HZ = 5.0
+"""About the motion around a swinging foot. It keeps weighted descriptors near their own length of 1."""
 KERNEL_SETTINGS = {"rbf": (0.1, 0.3, 1.0, 3.0), "poly": (1.0, 2.0, 3.0, 4.0)}
 """Gamma times the number of clusters, and the exponent."""
-
-
-@dataclass(frozen=True)
-class Points:
-    descriptors: Floats
-    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -48,18 +44,19 @@ class Choice:
     margins: Floats
 
 
-def prepare(analysis: Analysis, params: SurfSvmParams) -> Points:
-    weights = analysis.features.get("surf.weight", np.empty(0))
-    if len(weights) < MIN_POINTS:
+def prepare(analysis: Analysis, params: SurfSvmParams) -> Floats:
+    """The walk's descriptors, each multiplied by the motion around it. Only that tells of its pace."""
+    motion_hz = analysis.features.get("surf.motion_hz", np.empty(0))
+    if len(motion_hz) < MIN_POINTS:
         raise InputError(
             "too_few_points",
             "SURF found too few points on the walker. Film from closer, in better light, "
             "with clothes that differ from the wall.",
         )
-    return Points(analysis.features["surf.descriptor"], weights)
+    return np.asarray(analysis.features["surf.descriptor"] * motion_hz[:, None] / BRISK_HZ, float)
 
 
-def fit(samples: Sequence[Sample[Points]], params: SurfSvmParams) -> Fit:
+def fit(samples: Sequence[Sample[Floats]], params: SurfSvmParams) -> Fit:
     require_surf()
     labels, classes = np.unique([sample.label for sample in samples], return_inverse=True)
     choices = _search(samples, classes, params)
@@ -68,6 +65,7 @@ def fit(samples: Sequence[Sample[Points]], params: SurfSvmParams) -> Fit:
     duals, offsets = _svms(gram, classes, len(labels), best.penalty)
     arrays = best.vocabulary | {
         "labels": labels,
+        "brisk_hz": np.array(BRISK_HZ),
         "histograms": best.histograms,
         "kernel": np.array(best.kernel),
         "setting": np.array(best.setting),
@@ -80,27 +78,29 @@ def fit(samples: Sequence[Sample[Points]], params: SurfSvmParams) -> Fit:
     return Fit(arrays, {"clusters": clusters, "kernel": best.kernel, "c": best.penalty, **setting})
 
 
-def classify(arrays: Arrays, params: SurfSvmParams, walk: Points) -> Guess:
+def classify(arrays: Arrays, params: SurfSvmParams, walk: Floats) -> Guess:
+    if arrays.get("brisk_hz") != BRISK_HZ:
+        raise InputError("model_outdated", "The model weighs motion unlike this version. Train it again.")
     histogram = (soft_histogram(arrays, walk) - arrays["centre"]) / arrays["spread"]
     gram = _gram(histogram[None], arrays["histograms"], str(arrays["kernel"]), float(arrays["setting"]))
     probabilities = softmax(arrays["sharpness"] * (gram @ arrays["duals"] + arrays["offsets"])[0])
     return Guess(dict(zip(arrays["labels"].tolist(), probabilities.tolist(), strict=True)))
 
 
-def soft_histogram(mixture: Arrays, walk: Points) -> Floats:
-    """Each cluster's share of the walk's points, weighted by their motion."""
-    x, means, variances = walk.descriptors.astype(float), mixture["means"], mixture["variances"]
+def soft_histogram(mixture: Arrays, x: Floats) -> Floats:
+    """Each cluster's share of a walk's points."""
+    means, variances = mixture["means"], mixture["variances"]
     constants = (means**2 / variances + np.log(variances)).sum(axis=1)
     distances = x**2 @ (1 / variances).T - 2 * x @ (means / variances).T + constants
     memberships = softmax(np.log(mixture["shares"]) - distances / 2, axis=1)
-    return np.asarray(np.average(memberships, axis=0, weights=walk.weights))
+    return np.asarray(memberships.mean(axis=0))
 
 
-def _search(samples: Sequence[Sample[Points]], classes: Array, params: SurfSvmParams) -> Iterator[Choice]:
+def _search(samples: Sequence[Sample[Floats]], classes: Array, params: SurfSvmParams) -> Iterator[Choice]:
     fold = folds([s.person for s in samples], [s.label for s in samples], INNER_FOLDS)
     rng = np.random.default_rng(0)
     each = max(MIN_POINTS, EM_POINTS // len(samples))
-    pool = np.vstack([rng.permutation(sample.walk.descriptors)[:each] for sample in samples]).astype(float)
+    pool = np.vstack([rng.permutation(sample.walk)[:each] for sample in samples])
     for clusters in params.clusters:
         mixture = _mixture(pool, clusters)
         shares = np.array([soft_histogram(mixture, sample.walk) for sample in samples])

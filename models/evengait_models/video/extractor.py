@@ -7,7 +7,8 @@ Frames are uint8 of shape (n, 3, rows, columns): the planes Y, U and V. The tabl
   foreground. A new `shot` begins whenever the camera has moved too far.
 - `figure`: up to four rows for a frame, with each one's `track`, whether it is a `crowd` of people who
   have met, and the fields of `figures.Figure`.
-- `surf`, if the option `surf_hz` is given: a `descriptor` and a `weight` for each SURF point.
+- `surf`, if the option `surf_hz` is given: a `descriptor` for each SURF point, and as `motion_hz` the share
+  of the pixels around it that begin or cease to move in a second.
 """
 
 from dataclasses import dataclass, field
@@ -61,9 +62,9 @@ class VideoExtractor:
             if time_s - work.held.newest_s < MIN_GAP_S:
                 continue
             picture = pixels.copy()  # a view would keep its whole chunk alive
-            parts.append(work.take(time_s, picture))
             if self.surf_hz:
                 parts.append(work.surf(time_s, picture[0], self.surf_hz))
+            parts.append(work.take(time_s, picture))
         return saved(*vars(work).values()), join(parts)
 
     def finish(self, state: Arrays) -> Features:
@@ -98,11 +99,11 @@ class _Work:
         return self.release(RELEASED_FRAMES) if len(held.pictures) == HELD_FRAMES else features
 
     def surf(self, time_s: float, luma: Array, rate_hz: float) -> Features:
-        motion = self.sigma_delta.motion(luma)
+        changed = self.sigma_delta.advance(luma)
         if time_s - self.held.surf_s < 0.999 / rate_hz:
             return {}
         self.held.surf_s = time_s
-        return surf_rows(time_s, luma, motion)
+        return surf_rows(time_s, luma, self.sigma_delta.moving, changed / (time_s - self.held.newest_s))
 
     def release(self, count: int) -> Features:
         """Cut the figures out of the oldest frames, and let those frames go."""

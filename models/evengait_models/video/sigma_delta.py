@@ -20,18 +20,21 @@ BOX_SHAPE = (0.85, 0.45)
 class SigmaDelta:
     mean: Array = field(default_factory=lambda: np.empty((0, 0), np.uint8))
     variance: Array = field(default_factory=lambda: np.empty((0, 0), np.uint8))
+    moving: Array = field(default_factory=lambda: np.empty((0, 0), np.uint8))
+    """1 where the newest frame differs from the background, else 0."""
 
-    def motion(self, luma: Array) -> Array:
-        """Take in a frame. Give its distance from the background where it moves, and 0 elsewhere."""
+    def advance(self, luma: Array) -> Array:
+        """Take in a frame. Give 1 where a pixel has begun or ceased to move, else 0."""
         if not self.mean.size:
-            self.mean, self.variance = luma, np.full_like(luma, MIN_VARIANCE)
-        self.mean, self.variance, motion = _advance(luma, self.mean, self.variance)
-        return motion
+            self.mean, self.variance, self.moving = luma, np.full_like(luma, MIN_VARIANCE), np.zeros_like(luma)
+        before = self.moving
+        self.mean, self.variance, self.moving = _advance(luma, self.mean, self.variance)
+        return np.asarray(before ^ self.moving)
 
 
 @kernel
 def _advance(luma: Array, mean: Array, variance: Array) -> tuple[Array, Array, Array]:
-    new_mean, new_variance, motion = np.empty_like(luma), np.empty_like(luma), np.empty_like(luma)
+    new_mean, new_variance, moving = np.empty_like(luma), np.empty_like(luma), np.empty_like(luma)
     for row in range(luma.shape[0]):
         for x in range(luma.shape[1]):
             i, m, v = np.int32(luma[row, x]), np.int32(mean[row, x]), np.int32(variance[row, x])
@@ -40,13 +43,12 @@ def _advance(luma: Array, mean: Array, variance: Array) -> tuple[Array, Array, A
             if delta != 0:
                 v = min(max(v + np.sign(AMPLIFICATION * delta - v), np.int32(MIN_VARIANCE)), np.int32(255))
             new_mean[row, x], new_variance[row, x] = m, v
-            motion[row, x] = delta if delta >= v else 0
-    return new_mean, new_variance, motion
+            moving[row, x] = delta >= v
+    return new_mean, new_variance, moving
 
 
-def busiest_box(motion: Array) -> tuple[slice, slice] | None:
+def busiest_box(moving: Array) -> tuple[slice, slice] | None:
     """The rows and columns of a box around the centre of mass of the region that moves most."""
-    moving = (motion > 0).view(np.uint8)
     height, width = (round(share * min(moving.shape)) for share in BOX_SHAPE)
     sums = cv2.integral(moving)
     inside = sums[height:, width:] - sums[:-height, width:] - sums[height:, :-width] + sums[:-height, :-width]

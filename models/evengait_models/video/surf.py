@@ -1,4 +1,4 @@
-"""SURF points inside the moving box, each weighted by the motion around it."""
+"""SURF points inside the moving box, each with the motion around it."""
 
 from types import ModuleType
 
@@ -16,7 +16,8 @@ MARGIN_PX = 32
 """mahotas drops points whose descriptor would reach past the border, so it is given this much more."""
 MIN_MOVING = 0.01
 """The share of the box that must move for anybody to be in it."""
-NEIGHBOURHOOD = (7, 7)
+ON_THE_WALKER, NEIGHBOURHOOD = (7, 7), (21, 21)
+"""In pixels: a point needs motion within the first. The second is about what its descriptor covers."""
 
 
 def require_surf() -> ModuleType:
@@ -32,20 +33,23 @@ def require_surf() -> ModuleType:
     return module
 
 
-def surf_rows(time_s: float, luma: Array, motion: Array) -> Features:
-    """One frame's rows of the `surf` table."""
-    box = busiest_box(motion)
-    if box is None or cv2.countNonZero(motion[box]) < MIN_MOVING * motion[box].size:
+def surf_rows(time_s: float, luma: Array, moving: Array, changes_hz: Array) -> Features:
+    """One frame's rows of the `surf` table. `changes_hz` is how fast each pixel of `moving` changes."""
+    box = busiest_box(moving)
+    if box is None or cv2.countNonZero(moving[box]) < MIN_MOVING * moving[box].size:
         return {}
     rows, columns = box
     padded = np.pad(luma, MARGIN_PX, "edge")
     crop = padded[rows.start : rows.stop + 2 * MARGIN_PX, columns.start : columns.stop + 2 * MARGIN_PX]
     points = require_surf().surf(crop, nr_octaves=2, nr_scales=4, max_points=2 * MAX_POINTS)
-    around = np.pad(cv2.blur(motion[box].astype(np.float32), NEIGHBOURHOOD), MARGIN_PX)
-    weights = around[points[:, 0].astype(int), points[:, 1].astype(int)]
-    kept = np.flatnonzero((weights > 0.5) & np.isfinite(points).all(axis=1))[:MAX_POINTS]
+
+    def around(values: Array, size: tuple[int, int]) -> Array:
+        means = np.pad(cv2.blur(values[box].astype(np.float32), size), MARGIN_PX)
+        return np.asarray(means[points[:, 0].astype(int), points[:, 1].astype(int)])
+
+    kept = np.flatnonzero((around(moving, ON_THE_WALKER) > 0.01) & np.isfinite(points).all(axis=1))[:MAX_POINTS]
     return {
         "surf.time_s": np.full(len(kept), time_s),
         "surf.descriptor": points[kept, -DESCRIPTOR_SIZE:].astype(np.float16),
-        "surf.weight": weights[kept],
+        "surf.motion_hz": around(changes_hz, NEIGHBOURHOOD)[kept],
     }

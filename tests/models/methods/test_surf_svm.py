@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,11 +17,12 @@ from evengait_models.simulation.video_camera import VideoCamera
 
 
 def points(label, seed):
-    """Each class favours one of three kinds of descriptor, but only among the points that move."""
+    """All classes look alike, and differ only in which of three kinds of descriptor moves."""
     rng = np.random.default_rng(seed)
     kinds = rng.integers(3, size=90)
     descriptors = np.eye(3, 64)[kinds] + rng.normal(0, 0.05, (90, 64))
-    return surf_svm.Points(descriptors, np.where(kinds == label, 5.0, 1.0))
+    features = {"surf.descriptor": descriptors, "surf.motion_hz": np.where(kinds == label, 5.0, 0.5)}
+    return surf_svm.prepare(SimpleNamespace(features=features), parameters("surf-svm", {}))
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
@@ -36,9 +38,9 @@ def test_motion_weights_tell_the_classes_apart(kernel):
 
 def test_the_soft_histogram_is_the_mixtures_own():
     walk = points(0, 0)
-    wide = GaussianMixture(4, covariance_type="diag", reg_covar=0.3, random_state=0).fit(walk.descriptors)
+    wide = GaussianMixture(4, covariance_type="diag", reg_covar=0.3, random_state=0).fit(walk)
     stored = {"shares": wide.weights_, "means": wide.means_, "variances": wide.covariances_}
-    expected = np.average(wide.predict_proba(walk.descriptors), axis=0, weights=walk.weights)
+    expected = wide.predict_proba(walk).mean(axis=0)
     np.testing.assert_allclose(surf_svm.soft_histogram(stored, walk), expected)
 
 
