@@ -45,7 +45,7 @@ def find_bouts(swings: Swings, usable: Bools, times_s: Floats, *, crossing: bool
     duration_s = np.diff(swings.land, prepend=np.nan) / RATE_HZ
     follows = (duration_s > STEP_TIME_S[0]) & (duration_s < STEP_TIME_S[1])
     if crossing:
-        follows &= ~(duration_s > MISSED_LANDING * median(duration_s[follows]))
+        clean &= ~(duration_s > MISSED_LANDING * median(duration_s[follows]))
     follows[1:] &= clean[1:] & clean[:-1] & (swings.leg[1:] != swings.leg[:-1])
     edges = [*np.flatnonzero(~follows).tolist(), len(follows)]
     bouts = []

@@ -102,7 +102,8 @@ def has_enough_steps(walk: Walk | None) -> bool:
 def why_too_few_steps(observation: Observation, walk: Walk | None, protocol: WalkProtocol) -> list[Problem]:
     """Name the cause, the most specific one that can be found."""
     tracks = observation.tracks
-    if tracks is not None and walk is not None and (wrong := _wrong_protocol(tracks, protocol)):
+    rhythmic = walk is not None and "no_rhythm" not in walk.flaws
+    if tracks is not None and rhythmic and (wrong := _wrong_protocol(tracks, protocol)):
         return [wrong]
     if walk is not None and walk.flaws:
         return [Problem(*FLAWS[flaw], median(walk.times_s)) for flaw in sorted(walk.flaws)]

@@ -21,7 +21,7 @@ SHARES = np.linspace(0.7, 1.4, 701)
 OUTLIER = 0.1
 """In body heights. Beyond this, a difference between two outlines counts by its logarithm."""
 STEADY = (0.75, 0.92)
-"""The shares of the usual speed over which a frame comes to count. Slower is starting, stopping or turning."""
+"""The shares of the usual speed over which a frame comes to count. Slower is a start, stop or turn."""
 MIN_PAIRS = 0.15
 """A time that leaves under this share of the most pairs of frames could match by chance."""
 MAX_UNLIKENESS = 0.9
@@ -46,13 +46,19 @@ def stride_time(times_s: Floats, trunk_x: Floats, outline: Floats, steps: Steps)
 
 
 def _stretches(times_s: Floats, columns: Floats, interval_s: float) -> list[Floats]:
-    """Each stretch that was seen for long enough to compare, evenly resampled."""
-    seen, stretches = np.flatnonzero(np.isfinite(columns).all(axis=1)), []
+    """Each stretch in which the first column was seen for long enough to compare, evenly resampled."""
+    seen, stretches = np.flatnonzero(np.isfinite(columns[:, 0])), []
     for rows in np.split(seen, np.flatnonzero(np.diff(times_s[seen]) > MAX_GAP_S) + 1):
         if len(rows) and np.ptp(times_s[rows]) > interval_s * STEP_ROWS / 2:
             even_s = np.arange(times_s[rows[0]], times_s[rows[-1]], interval_s)
-            stretches.append(np.column_stack([np.interp(even_s, times_s[rows], c) for c in columns[rows].T]))
+            stretches.append(np.column_stack([_bridged(even_s, times_s[rows], c) for c in columns[rows].T]))
     return stretches
+
+
+def _bridged(even_s: Floats, times_s: Floats, edge: Floats) -> Floats:
+    """Trousers may match the floor. An edge that is mostly lost says nothing, and the others go on."""
+    known = np.isfinite(edge)
+    return np.interp(even_s, times_s[known], edge[known]) if known.mean() > 0.5 else 0 * even_s
 
 
 def _usual(speeds: Floats) -> float:
@@ -65,7 +71,7 @@ def _repeats_at(outlines: list[Floats], weights: list[Floats]) -> float | None:
     """The one of SHARES at which the outlines are most like themselves, both a step and a stride later."""
     totals, pairs = np.zeros((2, len(SHARES)))
     for rows in (STEP_ROWS, 2 * STEP_ROWS):
-        lags = np.arange(int(rows * SHARES[0]) - 1, int(rows * SHARES[-1]) + 3)
+        lags = range(int(rows * SHARES[0]) - 1, int(rows * SHARES[-1]) + 3)
         sums, counts = CubicSpline(lags, [_compared(outlines, weights, lag) for lag in lags])(rows * SHARES).T
         totals, pairs = totals + sums, pairs + counts
     tried = pairs > max(MIN_PAIRS * pairs.max(), STEP_ROWS / 4)

@@ -43,6 +43,9 @@ LEGS_HIDDEN = (
 IN_PLACE = (
     "From the side, steps on the spot cannot be counted. Record again with the walker facing the camera."
 )
+BEHIND_TREADMILL = (
+    " If the view is right, clear the wall behind the walker: what hangs there looks like body."
+)
 CUT_OFF = "The walker is cut off by the edge of the picture. Move the camera back until head and feet show."
 TOO_FAR = "The walker is too small in the picture. Move closer, so that they fill half of its height."
 UNCLEAR = (
@@ -86,6 +89,7 @@ def problems(cast: Cast, tracks: Tracks, capture: Capture, fitting: list[View]) 
             f"The view is given as {stated}, but the picture shows it to be {fitting[0]}. Send the recording "
             f"with the view {fitting[0]}, or place the camera for the {stated} view and record again."
         )
+        message += BEHIND_TREADMILL if capture.protocol == "treadmill" else ""
         return [Problem("view_contradicted", message, time_s)]
     return []
 

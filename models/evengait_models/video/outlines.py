@@ -64,6 +64,11 @@ class Outline:
             [np.fmin.reduce(part[..., LEFT_EDGE], 1), np.fmax.reduce(part[..., RIGHT_EDGE], 1)]
         )
 
+    def flanks(self, levels: tuple[float, float]) -> Floats:
+        """As `edges`, but the median of the bands, which a streak of shadow does not move."""
+        ordered = np.sort(self._between(levels)[..., [LEFT_EDGE, RIGHT_EDGE]], axis=1)
+        return ordered[:, ordered.shape[1] // 2]
+
     def width(self, levels: tuple[float, float]) -> Floats:
         """From edge to edge, in body heights."""
         return np.asarray(np.diff(self.edges(levels))[:, 0] / self.height)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 
-from evengait_models.arrays import Floats
+from evengait_models.arrays import Bools, Floats
 from evengait_models.capture import View
 from evengait_models.video.outlines import FEET, Outline
 from evengait_models.video.pairing import legs
@@ -14,8 +14,9 @@ from evengait_models.video.rhythm import lead
 SPINE = {"hip": (0.46, 0.56), "shoulder": (0.74, 0.82), "head": (0.88, 0.98)}
 ANKLES, SHINS, KNEES, HANDS = (0.06, 0.16), (0.12, 0.22), (0.24, 0.32), (0.42, 0.62)
 LEGS = [(low / 100, (low + 6) / 100) for low in range(4, 42, 6)]
+"""Seven slices from the ankles to below the hands."""
 LOWER_LEGS = LEGS[1:5]
-"""From the ankles to the knees, clear of both the floor's shadows and the hands."""
+"""The shins and knees, clear of both the floor's shadows and the hands."""
 PROFILE = {
     "shin": SHINS,
     "thigh": (0.32, 0.4),
@@ -23,7 +24,7 @@ PROFILE = {
     "neck": (0.8, 0.86),
     "head": SPINE["head"],
 }
-"""From the side the swinging arms pull the shoulders about, so the lean is taken to the head."""
+"""From the side the swinging arms pull the shoulders about, so the spine is followed by neck and head."""
 LENS_LEVEL = 0.6
 SHOE = (0.09, 0.2)
 """The least and greatest length of a shoe seen from the side."""
@@ -34,6 +35,8 @@ MAX_JUMP, MAX_JUMPING = 0.05, 0.25
 ON_THE_SPOT = 0.35
 """A path that is shorter than this is the noise of the outline."""
 HALF_ANKLE = 0.025
+MAX_KNEE_LEAD = 0.12
+"""A shin is as long as this between the two levels, so a greater lead is a fault of the outline."""
 
 
 @dataclass(frozen=True)
@@ -56,13 +59,13 @@ def from_side(outline: Outline) -> Posture:
     apart = np.where(outline.sound, np.maximum(right - left - shoe, 0), np.nan)
     feet = legs(outline.times_s, (left + right) / 2, apart)
     parts = {"foot": _pair(feet[:, 0], feet[:, 1], 0.0)} | _centres(outline, PROFILE, _roll(outline))
-    return _placed(outline, trunk, parts, _side_signals(outline), scale=1 / _unbent(outline))
+    signals = _side_signals(outline) | {"knee_lead": _knee_lead(outline, _pace(outline, progress) > 0)}
+    return _placed(outline, trunk, parts, signals, scale=1 / _unbent(outline))
 
 
 def leg_edges(outline: Outline) -> Floats:
     """Both edges of the legs at each of LEGS, around the trunk, shape (n, 2 × levels)."""
-    edges = np.concatenate([outline.relative(outline.edges(levels).T) for levels in LEGS])
-    return np.where(outline.sound, edges, np.nan).T
+    return np.concatenate([outline.relative(outline.edges(levels).T) for levels in LEGS]).T
 
 
 def from_front(outline: Outline) -> Posture:
@@ -135,11 +138,16 @@ def _without_jumps(outline: Outline, left: Floats, right: Floats) -> tuple[Float
 
 def _side_signals(outline: Outline) -> dict[str, Floats]:
     """How far the limbs open. The width that is always there is flesh and clothes, and is left out."""
-    widths = {
-        "leg_spread": np.mean([outline.width(levels) for levels in LOWER_LEGS], axis=0),
-        "hand_spread": outline.width(HANDS),
-    }
+    legs_px = np.mean([np.diff(outline.flanks(levels))[:, 0] for levels in LOWER_LEGS], axis=0)
+    widths = {"leg_spread": legs_px / outline.height, "hand_spread": outline.width(HANDS)}
     return {name: width - _least(width[outline.sound]) for name, width in widths.items()}
+
+
+def _knee_lead(outline: Outline, rightward: Bools) -> Floats:
+    """How far the foremost knee is ahead of the foremost shin. A stiff knee leaves it little range."""
+    left, right = (outline.flanks(LEGS[4]) - outline.flanks(LEGS[2])).T / outline.height
+    ahead = np.where(rightward, right, -left)
+    return np.where(np.abs(ahead) < MAX_KNEE_LEAD, ahead, np.nan)
 
 
 def _least(widths: Floats) -> float:

@@ -26,7 +26,11 @@ class SigmaDelta:
     def advance(self, luma: Array) -> Array:
         """Take in a frame. Give 1 where a pixel has begun or ceased to move, else 0."""
         if not self.mean.size:
-            self.mean, self.variance, self.moving = luma, np.full_like(luma, MIN_VARIANCE), np.zeros_like(luma)
+            self.mean, self.variance, self.moving = (
+                luma,
+                np.full_like(luma, MIN_VARIANCE),
+                np.zeros_like(luma),
+            )
         before = self.moving
         self.mean, self.variance, self.moving = _advance(luma, self.mean, self.variance)
         return np.asarray(before ^ self.moving)

@@ -47,7 +47,9 @@ def surf_rows(time_s: float, luma: Array, moving: Array, changes_hz: Array) -> F
         means = np.pad(cv2.blur(values[box].astype(np.float32), size), MARGIN_PX)
         return np.asarray(means[points[:, 0].astype(int), points[:, 1].astype(int)])
 
-    kept = np.flatnonzero((around(moving, ON_THE_WALKER) > 0.01) & np.isfinite(points).all(axis=1))[:MAX_POINTS]
+    kept = np.flatnonzero((around(moving, ON_THE_WALKER) > 0.01) & np.isfinite(points).all(axis=1))[
+        :MAX_POINTS
+    ]
     return {
         "surf.time_s": np.full(len(kept), time_s),
         "surf.descriptor": points[kept, -DESCRIPTOR_SIZE:].astype(np.float16),

@@ -36,6 +36,11 @@ def test_motion_weights_tell_the_classes_apart(kernel):
         assert sum(guess.probabilities.values()) == pytest.approx(1)
 
 
+def test_a_model_that_weighed_motion_otherwise_is_refused():
+    with pytest.raises(InputError, match="Train it again"):
+        surf_svm.classify({}, parameters("surf-svm", {}), points(0, 0))
+
+
 def test_the_soft_histogram_is_the_mixtures_own():
     walk = points(0, 0)
     wide = GaussianMixture(4, covariance_type="diag", reg_covar=0.3, random_state=0).fit(walk)

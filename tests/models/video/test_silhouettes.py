@@ -15,6 +15,7 @@ from evengait_models.features import extract, join
 from evengait_models.video import extractor
 from evengait_models.video.background import Background, Room, _median
 from evengait_models.video.extractor import VideoExtractor
+from evengait_models.video.figures import find_figures
 from evengait_models.video.sigma_delta import SigmaDelta, busiest_box
 from evengait_models.video.silhouette import Segmenter
 from evengait_models.video.steadying import Steadier
@@ -73,6 +74,20 @@ def test_a_silhouette_leaves_out_shadow_and_exposure(exposure):
     mask = Segmenter(Room(empty, np.zeros((ROWS, COLUMNS), np.uint8))).mask(picture) > 0
     truth = with_bar(empty, 40)[0] == 20
     assert (mask & truth).sum() / (mask | truth).sum() > 0.9
+
+
+def test_a_faint_trail_of_colour_is_not_part_of_a_silhouette():
+    picture = with_bar(room(), 40)
+    picture[1, 12:62, 50:60] += 9
+    mask = Segmenter(Room(room(), np.zeros((ROWS, COLUMNS), np.uint8))).mask(picture)
+    assert np.flatnonzero(mask[30]).tolist() == list(range(40, 50))
+
+
+def test_a_loose_foot_joins_its_body_and_a_speck_beside_the_head_does_not():
+    mask = np.zeros((ROWS, COLUMNS), np.uint8)
+    mask[10:58, 40:50] = mask[55:60, 54:60] = mask[10:14, 28:32] = 1
+    (figure,) = find_figures(mask, room(), [(25, 10, 60, 60)])
+    assert figure.box == (40, 10, 60, 60)
 
 
 def test_a_shifted_camera_is_held_still():

@@ -12,14 +12,20 @@ from hypothesis import strategies as st
 from evengait import readers
 from evengait_models.capture import Capture, Frames
 from evengait_models.features import between, extract, join
+from evengait_models.gait.following import follow
+from evengait_models.gait.gate import why_too_few_steps
+from evengait_models.gait.repetition import stride_time
+from evengait_models.gait.tracks import Observation
 from evengait_models.judging import judge
+from evengait_models.methods.pattern.method import prepare
 from evengait_models.pipeline import analyse
 from evengait_models.simulation import company, gaits, walks
-from evengait_models.simulation.motion import moved
+from evengait_models.simulation.motion import JOINTS, moved
 from evengait_models.simulation.video import Film
 from evengait_models.simulation.video_camera import VideoCamera
 from evengait_models.training import Example, train
 from evengait_models.video.extractor import VideoExtractor
+from evengait_models.video.observation import observe
 from evengait_models.video.pairing import legs
 from evengait_models.video.rhythm import lead
 from validation import video_real
@@ -88,6 +94,38 @@ def test_lost_frames_make_no_false_steps():
         parts = [between(plain_features(), 0, end_s), between(plain_features(), end_s + 0.22, None)]
         found = analyse(join(parts), LATERAL).measures
         assert found.cadence_spm == pytest.approx(truth(WALK)[0], rel=0.06)
+
+
+def plain_tracks():
+    return observe(plain_features(), LATERAL).tracks
+
+
+def test_cadence_does_not_hinge_on_single_landings():
+    tracks = plain_tracks()
+    steps = follow(tracks, "overground").steps
+    found = [
+        stride_time(tracks.times_s, tracks.trunk[:, 0], tracks.outline, replace(steps, duration_s=mistimed_s))
+        for mistimed_s in (steps.duration_s, 0.85 * steps.duration_s, 1.2 * steps.duration_s)
+    ]
+    assert found == pytest.approx([found[0]] * 3, rel=0.005)
+    assert 120 / found[0] == pytest.approx(truth(WALK)[0], rel=0.02)
+
+
+def test_legs_that_do_not_repeat_give_no_steps():
+    tracks = plain_tracks()
+    tracks = replace(tracks, outline=np.random.default_rng(0).normal(0, 0.05, tracks.outline.shape))
+    walk = follow(tracks, "overground")
+    (problem,) = why_too_few_steps(Observation(times_s=tracks.times_s, tracks=tracks), walk, "overground")
+    assert (len(walk.steps), problem.code) == (0, "steps_unclear")
+
+
+def test_pattern_sees_a_bowed_head_in_either_direction():
+    joints = WALK.joints.copy()
+    joints[:, JOINTS.index("head"), 1] += 0.08 * np.sign(joints[-1, 0, 1] - joints[0, 0, 1])
+    bowed = assess(moved(replace(WALK, joints=joints), turn_deg=180), fps=15)
+    before, after = (prepare(a, None).features for a in (analyse(plain_features(), LATERAL), bowed))
+    assert after["neck_bend.mean"] > before["neck_bend.mean"] + 8
+    assert after["signal_knee_lead.swing"] == pytest.approx(before["signal_knee_lead.swing"], rel=0.2)
 
 
 def test_a_parkinsonian_walk_shows_its_stoop_pause_and_turn():
