@@ -47,6 +47,7 @@ def report(context: Context) -> list[Example]:
     )
     context.write("gain", _gain(examples, given["`pattern`"], given["Speed alone"]))
     context.write("confusion", _confusion(examples, given["`pattern`"]))
+    context.write("labelled", _labelled(examples, given["`pattern`"]))
     context.write("normative", _normative(examples))
     context.plot("classes", _plot(examples))
     return examples
@@ -117,6 +118,12 @@ def _gain(examples: Sequence[Example], said: np.ndarray, baseline: np.ndarray) -
         for given in (said, baseline)
     )
     return f"`pattern` less speed alone, on the same people: {shown(evaluation.estimate(ours - theirs))}."
+
+
+def _labelled(examples: Sequence[Example], said: np.ndarray) -> str:
+    own = [(e.label, label, e.person) for e, label in zip(examples, said, strict=True) if label in LABELS]
+    metrics = evaluation.classification_metrics(*map(list, zip(*own, strict=True)))
+    return f"Over only the {len(own)} walks that got a class: {shown(metrics.balanced_accuracy)}."
 
 
 def _confusion(examples: Sequence[Example], said: np.ndarray) -> str:

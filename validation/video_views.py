@@ -52,7 +52,7 @@ def _errors(context: Context, protocol: str, view: str, seed: int) -> list[float
     )
     if analysis.problems:
         return [None] * 3
-    found, (step_s, step_m) = analysis.measures, _truth(motion)
+    found, (step_s, step_m) = analysis.measures, true_step(motion)
     pairs = (
         (found.cadence_spm, 60 / step_s),
         (found.step_length_m.mean, step_m),
@@ -61,7 +61,8 @@ def _errors(context: Context, protocol: str, view: str, seed: int) -> list[float
     return [None if value is None else value / true - 1 for value, true in pairs]
 
 
-def _truth(motion: Motion) -> tuple[float, float]:
+def true_step(motion: Motion) -> tuple[float, float]:
+    """The mean time and length of the steady steps."""
     steady = [(a, b) for a, b in pairwise(motion.steps) if a.kind == b.kind == "steady"]
     steady = steady[: len(steady) // 2 * 2]
     return np.mean([b.landing_s - a.landing_s for a, b in steady]), np.mean([b.length_m for _, b in steady])

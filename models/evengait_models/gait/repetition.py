@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from evengait_models.arrays import Floats
 from evengait_models.gait.grid import MAX_GAP_S
-from evengait_models.gait.series import median
+from evengait_models.gait.series import median, usual_size
 from evengait_models.gait.walk import Steps
 
 STEP_ROWS = 24
@@ -39,7 +39,7 @@ def stride_time(times_s: Floats, trunk_x: Floats, outline: Floats, steps: Steps)
         return None
     outlines = [gaussian_filter1d(s[:, 1:], SMOOTHING_ROWS, axis=0, mode="nearest") for s in stretches]
     speeds = [np.abs(uniform_filter1d(np.gradient(s[:, 0], interval_s), STEP_ROWS)) for s in stretches]
-    usual = _usual(np.concatenate(speeds))
+    usual = usual_size(np.concatenate(speeds))
     weights = [np.interp(speed, usual * np.array(STEADY), (0, 1)) for speed in speeds]
     share = _repeats_at(outlines, weights)
     return share and guess_s * share
@@ -59,12 +59,6 @@ def _bridged(even_s: Floats, times_s: Floats, edge: Floats) -> Floats:
     """Trousers may match the floor. An edge that is mostly lost says nothing, and the others go on."""
     known = np.isfinite(edge)
     return np.interp(even_s, times_s[known], edge[known]) if known.mean() > 0.5 else 0 * even_s
-
-
-def _usual(speeds: Floats) -> float:
-    """The speed below which half of the way is covered. No standing can lower it."""
-    ordered = np.sort(speeds)
-    return float(ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)])
 
 
 def _repeats_at(outlines: list[Floats], weights: list[Floats]) -> float | None:

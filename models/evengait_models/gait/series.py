@@ -15,6 +15,12 @@ def median(values: Floats) -> float:
     return float(ordered[n // 2] + ordered[(n - 1) // 2]) / 2 if n else math.nan
 
 
+def usual_size(sizes: Floats) -> float:
+    """The size below which half of the total is made up. Many small ones do not lower it."""
+    ordered = np.sort(sizes)
+    return float(ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)])
+
+
 def runs(mask: Bools) -> list[slice]:
     """The stretches in which a mask is true."""
     padded = np.concatenate(([False], mask, [False]))

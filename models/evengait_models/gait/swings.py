@@ -12,7 +12,7 @@ import numpy as np
 
 from evengait_models.arrays import Array, Bools, Floats
 from evengait_models.gait.ground import cycle_of, ground_of
-from evengait_models.gait.series import falls_to, median, runs, steady, zigzag
+from evengait_models.gait.series import falls_to, median, runs, steady, usual_size, zigzag
 from evengait_models.gait.walk import ACROSS, FORWARD, LEFT, RATE_HZ, RIGHT, UP
 from evengait_models.jit import kernel
 
@@ -62,10 +62,7 @@ def between_pauses(signal: Floats, least: float) -> tuple[list[slice], float]:
     extremes = zigzag(signal, least)
     if len(extremes) < 2:
         return [], least
-    sizes = np.sort(np.abs(np.diff(signal[extremes])))
-    # The size that half of all the movement is made of: many small wobbles do not move it.
-    usual = sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]
-    reversal = max(least, MIN_SHARE * float(usual))
+    reversal = max(least, MIN_SHARE * usual_size(np.abs(np.diff(signal[extremes]))))
     extremes = zigzag(signal, reversal)
     stride = median(extremes[3:-1] - extremes[1:-3]) if len(extremes) > 4 else 0
     rows = round(max(MIN_PAUSE_S * RATE_HZ, PAUSE_STRIDES * min(stride, 4 * RATE_HZ)))

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -28,7 +27,7 @@ from evengait_models.video.extractor import VideoExtractor
 from evengait_models.video.observation import observe
 from evengait_models.video.pairing import legs
 from evengait_models.video.rhythm import lead
-from validation import video_real
+from validation import video_real, video_views
 
 WHO = gaits.person(0)
 WALK = walks.overground(gaits.normal(WHO), length_m=5)
@@ -55,11 +54,8 @@ def plain_features():
 
 
 def truth(motion):
-    steady = [(a, b) for a, b in pairwise(motion.steps) if a.kind == b.kind == "steady"]
-    steady = steady[: len(steady) // 2 * 2]
-    return 60 / np.mean([b.landing_s - a.landing_s for a, b in steady]), np.mean(
-        [b.length_m for _, b in steady]
-    )
+    step_s, step_m = video_views.true_step(motion)
+    return 60 / step_s, step_m
 
 
 def codes(analysis):

@@ -22,7 +22,7 @@ from evengait_models.verdicts import NORMAL
 
 ODD = "difference "
 """Starts the name of each feature that a mirror negates."""
-LEFT_OUT = ("hand_", "signal_hand_", "chest_")
+LEFT_OUT = ("hand_", "chest_")
 """Arms tell people apart better than they do gaits, and the chest repeats the hips and the lean."""
 MIN_KNOWN_SHARE = 0.9
 """A feature that more walks lack would tell a class by how it was recorded."""
@@ -54,6 +54,7 @@ def prepare(analysis: Analysis, params: Params) -> Description:
     # The two steps' shares of a stride always average a half.
     features.pop("step.time", None)
     if walk.sight == "side":
+        del features["signal_hand_spread.swing"]  # as for depth; the other views have too little else
         # Neither leg is named here, and a single sign would give the outline's noise a side.
         features["unevenness"] = math.hypot(*(features.pop(f"{ODD}step.{of}") for of in ("length", "time")))
     return Description(features, signs.sizes(profile(walk, found, None).values))
