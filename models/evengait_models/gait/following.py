@@ -12,6 +12,7 @@ from evengait_models.gait.grid import Grid, resample
 from evengait_models.gait.left_out import left_out
 from evengait_models.gait.lifts import find_leads, find_lifts
 from evengait_models.gait.passes import Pass, find_passes
+from evengait_models.gait.repetition import stride_time
 from evengait_models.gait.series import median
 from evengait_models.gait.swings import Swings, find_swings
 from evengait_models.gait.tracks import Tracks
@@ -65,10 +66,17 @@ def follow(tracks: Tracks, protocol: WalkProtocol) -> Walk | None:
                 trunk[rows, FORWARD] = view.path[bout.rows, FORWARD] + bout.belt - origin[FORWARD]
                 bouts.append(slice(max(rows.start, bouts[-1].stop if bouts else 0), rows.stop))
                 steps.append(replace(bout.steps, place=bout.steps.place - origin))
+    landings, stride_s = join_steps(steps), None
+    if tracks.outline is not None and protocol == "overground" and len(landings) > MIN_BOUT_STEPS:
+        stride_s = stride_time(tracks.times_s, tracks.trunk[:, 0], tracks.outline, landings)
+        if stride_s is None:
+            flaws.add("no_rhythm")
+            landings, bouts, trunk[:] = join_steps([]), [], np.nan
     clean = np.isfinite(trunk[:, FORWARD])
     return Walk(
         times_s=grid.times_s,
-        steps=_blank_unknown(join_steps(steps), pairs, trunk, tracks),
+        steps=_blank_unknown(landings, pairs, trunk, tracks),
+        stride_s=stride_s,
         parts={name: pairs[:, i] for i, name in enumerate(grid.names)},
         trunk=trunk,
         aspect_deg=aspect_deg,

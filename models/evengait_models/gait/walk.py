@@ -21,7 +21,7 @@ ACROSS, FORWARD, UP = 0, 1, 2
 PARTS = ("foot", "shin", "calf", "knee", "thigh", "hip", "waist", "chest", "shoulder", "head", "hand")
 """From `foot` to `thigh` a pair is the two legs. From `hip` to `head` it is the two halves of the body."""
 
-Flaw = Literal["side_on", "backwards"]
+Flaw = Literal["side_on", "backwards", "no_rhythm"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +71,8 @@ class Walk:
     bouts: list[slice]
     """The rows of each stretch of clean, straight walking."""
     steps: Steps
+    stride_s: float | None = None
+    """The time in which an outline of the legs repeats. It is surer than the mean between a few landings."""
     swings: int = 0
     """How many landings fit the protocol, in a bout or not."""
     flaws: frozenset[Flaw] = frozenset()

@@ -15,6 +15,7 @@ from evengait_models.features import extract, join
 from evengait_models.video import extractor
 from evengait_models.video.background import Background, Room, _median
 from evengait_models.video.extractor import VideoExtractor
+from evengait_models.video.figures import find_figures
 from evengait_models.video.sigma_delta import SigmaDelta, busiest_box
 from evengait_models.video.silhouette import Segmenter
 from evengait_models.video.steadying import Steadier
@@ -75,6 +76,20 @@ def test_a_silhouette_leaves_out_shadow_and_exposure(exposure):
     assert (mask & truth).sum() / (mask | truth).sum() > 0.9
 
 
+def test_a_faint_trail_of_colour_is_not_part_of_a_silhouette():
+    picture = with_bar(room(), 40)
+    picture[1, 12:62, 50:60] += 9
+    mask = Segmenter(Room(room(), np.zeros((ROWS, COLUMNS), np.uint8))).mask(picture)
+    assert np.flatnonzero(mask[30]).tolist() == list(range(40, 50))
+
+
+def test_a_loose_foot_joins_its_body_and_a_speck_beside_the_head_does_not():
+    mask = np.zeros((ROWS, COLUMNS), np.uint8)
+    mask[10:58, 40:50] = mask[55:60, 54:60] = mask[10:14, 28:32] = 1
+    (figure,) = find_figures(mask, room(), [(25, 10, 60, 60)])
+    assert figure.box == (40, 10, 60, 60)
+
+
 def test_a_shifted_camera_is_held_still():
     steadier, first = Steadier(), room()
     steadier.steady(0.0, first)
@@ -132,17 +147,20 @@ def test_fast_video_is_thinned_and_pictured():
 @given(arrays(np.uint8, (12, 2, 3)))
 def test_sigma_delta_is_the_papers_algorithm(pictures):
     estimator, mean, variance = SigmaDelta(), pictures[0].astype(int), np.full((2, 3), 8)
+    moving = False
     for picture in pictures:
         mean += np.sign(picture - mean)
         delta = np.abs(mean - picture)
         variance = np.where(delta != 0, np.maximum(variance + np.sign(3 * delta - variance), 8), variance)
-        assert estimator.motion(picture).tolist() == np.where(delta >= variance, delta, 0).tolist()
+        before, moving = moving, delta >= variance
+        assert (estimator.advance(picture) == (moving != before)).all()
+        assert (estimator.moving == moving).all()
 
 
 def test_the_box_is_centred_on_the_largest_motion():
     motion = np.zeros((ROWS, COLUMNS), np.uint8)
     assert busiest_box(motion) is None
-    motion[15:57, 80:90], motion[5:9, 5:9] = 30, 200
+    motion[15:57, 80:90], motion[5:9, 5:9] = 1, 1
     rows, columns = busiest_box(motion)
     assert ((rows.start + rows.stop) / 2, (columns.start + columns.stop) / 2) == pytest.approx(
         (36, 85), abs=1
