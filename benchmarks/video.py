@@ -2,13 +2,12 @@
 
 import argparse
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import av
 import cv2
 
+from benchmarks.harness import best_ms, head, row
 from evengait import readers
 from evengait_models import judging, pipeline, training
 from evengait_models.capture import Capture
@@ -63,21 +62,18 @@ def assess(path: Path, models: list[Model]) -> Analysis:
     return analysis
 
 
-def best_s(work: Callable[[], object], repeats: int = 3) -> float:
-    times_s = []
-    for _ in range(repeats):
-        start_s = time.process_time()
-        work()
-        times_s.append(time.process_time() - start_s)
-    return min(times_s)
-
-
-def row(title: str, path: Path, models: list[Model]) -> str:
+def compare(title: str, path: Path, models: list[Model]) -> None:
     frames = decode(path)
-    decoding_s, whole_s = best_s(lambda: decode(path)), best_s(lambda: assess(path, models))
+    # In turns, so that a machine whose speed drifts treats both alike.
+    rounds = [(best_ms(lambda: decode(path), 1), best_ms(lambda: assess(path, models), 1)) for _ in range(4)]
+    decoding_ms, whole_ms = map(min, zip(*rounds, strict=True))
     megabits = path.stat().st_size * 8e-6 / assess(path, models).quality.duration_s
-    cells = (title, f"{megabits:.1f}", *(f"{1000 * s / frames:.2f}" for s in (decoding_s, whole_s)))
-    return f"| {' | '.join(cells)} | {whole_s / decoding_s:.2f} |"
+    row(
+        title,
+        f"{megabits:.1f}",
+        *(f"{ms / frames:.2f}" for ms in (decoding_ms, whole_ms)),
+        f"{whole_ms / decoding_ms:.2f}",
+    )
 
 
 def main() -> None:
@@ -86,13 +82,9 @@ def main() -> None:
     files = parser.parse_args().files
     cv2.setNumThreads(1)
     models = trained()
-    print(
-        "| Clip | Mbit/s | Decoding, ms a frame | To both verdicts, ms a frame | Ratio |\n"
-        + "| --- " * 5
-        + "|"
-    )
+    head("Clip", "Mbit/s", "Decoding, ms a frame", "To both verdicts, ms a frame", "Ratio")
     for path in files:
-        print(row(path.name, path, models), flush=True)
+        compare(path.name, path, models)
     walk = walks.overground(gaits.normal(gaits.person(20)), length_m=6)
     for title, (width, fps, shake, codec, options) in () if files else CLIPS.items():
         camera = VideoCamera(width=width, height=width * 9 // 16, fps=fps, shake=shake)
@@ -100,7 +92,7 @@ def main() -> None:
             path = Path(folder) / "walk.mp4"
             pictures = Film(walker=walk, camera=camera, seed=20).pictures()
             path.write_bytes(encode(pictures, fps, codec=codec, options=options))
-            print(row(title, path, models), flush=True)
+            compare(title, path, models)
 
 
 if __name__ == "__main__":

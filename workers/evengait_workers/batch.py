@@ -12,13 +12,22 @@ from evengait.errors import Unavailable, explain
 from evengait.installation import Installation
 from evengait.operations import job_queue
 from evengait.settings import Settings
-from evengait_models.methods import DEFAULT_METHOD
+from evengait_models.methods import METHODS
 from evengait_models.methods.protocol import implementation
 from evengait_workers import sweep
 from evengait_workers.attempt import Attempt, Superseded
 from evengait_workers.duty import Chore, Duty
 from evengait_workers.warming import warm_kernels
 
+_FIRST_NEEDED = (
+    "evengait_workers.jobs.assess",
+    "evengait.readers.npy",
+    "evengait.readers.packed",
+    "evengait.readers.depth_video",
+    "evengait.readers.video",
+    "evengait_models.video.observation",
+)
+"""Imported at the start, so that the first patient does not wait for them."""
 _NICENESS = 10  # jobs leave the cores to the API and to live scoring
 _MORE_NICENESS = 9
 
@@ -80,8 +89,10 @@ def ring_if_due(site: Installation) -> None:
 
 def warm_up(settings: Settings) -> None:
     warm_kernels(settings)
-    implementation(DEFAULT_METHOD)
-    for module in ("evengait_workers.jobs.assess", "evengait.readers.npy", "evengait.readers.packed"):
+    for method, entry in METHODS.items():
+        if not entry.research:
+            implementation(method)
+    for module in _FIRST_NEEDED:
         import_module(module)
     os.nice(_NICENESS)
 

@@ -6,7 +6,6 @@ at one rate, so the cues are searched for a common rate and then combined at tha
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import welch
 
 from evengait_models.arrays import Array, Bools, Floats
 from evengait_models.capture import View
@@ -74,6 +73,8 @@ def _standard(times_s: Floats, cues: Floats, grid_s: Floats) -> Floats:
 
 def _rate(cues: Floats, view: View) -> tuple[float, float]:
     """The stride rate that explains most of the cues, and how much of their better half it explains."""
+    from scipy.signal import welch  # half a second, which a side view need not wait for
+
     hz, density = welch(cues, RATE_HZ, nperseg=min(int(WINDOW_S * RATE_HZ), cues.shape[1]), nfft=2048)
     at_stride, at_step = _peaks(hz, density, 1), _peaks(hz, density, 2)
     shares = at_stride if view == "frontal" else at_step

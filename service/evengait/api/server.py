@@ -17,7 +17,8 @@ def run(site: Installation, *, host: str, port: int) -> None:
     keep_temporary_files_private(site.settings)
     app = create_app(site)
     configure_mappers()
-    import_module("evengait.readers.npy")
+    for reader in ("npy", "depth_video", "video"):
+        import_module(f"evengait.readers.{reader}")
     site.doorbell.ring("batch")  # so that the first request does not wait for Celery to set itself up
     collector.resume()
     uvicorn.run(
