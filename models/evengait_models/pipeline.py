@@ -97,14 +97,14 @@ def warm_up() -> None:
 def warm_ups() -> dict[str, Callable[[], None]]:
     """The same in parts, which can run side by side."""
     from evengait_models.depth import extractor as depth
-    from evengait_models.depth import limbs_tracks
+    from evengait_models.depth.limbs import tracks as limbs
     from evengait_models.gait import rehearsal
     from evengait_models.video import extractor as video
 
     return {
         "depth": depth.warm_up,
         "video": video.warm_up,
-        "limbs": limbs_tracks.warm_up,
+        "limbs": limbs.warm_up,
         "gait": rehearsal.warm_up,
     }
 
@@ -114,7 +114,7 @@ def _observe(features: Features, capture: Capture) -> Observation:
         from evengait_models.video.observation import observe as observe_video
 
         return observe_video(features, capture)
-    from evengait_models.depth.limbs_observation import observe
+    from evengait_models.depth.observation import observe
 
     return observe(features, capture)
 

@@ -8,15 +8,16 @@ import numpy as np
 
 from evengait_models.arrays import Array, Arrays
 from evengait_models.capture import Frames
-from evengait_models.depth import keypoints, limbs, outline, pictures
+from evengait_models.depth import keypoints, outline, pictures
 from evengait_models.depth.facts import Sight, Trouble
 from evengait_models.depth.follower import Follower, Footing, Sighting
 from evengait_models.depth.geometry import checked, place
+from evengait_models.depth.limbs import pairs
 from evengait_models.depth.opening import Opening
 from evengait_models.depth.rig import Intrinsics, Plane, Rig
 from evengait_models.features import Features, Options, extract, table_of
 
-MEASURERS = (limbs.rows, keypoints.rows, outline.rows)
+MEASURERS = (pairs.rows, keypoints.rows, outline.rows)
 PREVIEW_HZ = 10
 SCENE_EVERY_S = (0.5, 3.0)
 """Where trouble starts, and otherwise."""

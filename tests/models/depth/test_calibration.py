@@ -6,9 +6,9 @@ import pytest
 from scipy.io import loadmat
 
 from evengait_models.capture import Frames
-from evengait_models.depth import calibration_picture
 from evengait_models.depth.calibration import calibrate
-from evengait_models.depth.calibration_sightings import MOST_FRAMES, sample
+from evengait_models.depth.calibration import picture as calibration_picture
+from evengait_models.depth.calibration.sightings import MOST_FRAMES, sample
 from evengait_models.depth.rig import Intrinsics, Rig
 from evengait_models.errors import InputError
 from evengait_models.simulation import company, gaits, motion, rooms, walks

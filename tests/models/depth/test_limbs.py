@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evengait_models.depth.limbs import find_pairs
-from evengait_models.depth.limbs_hidden import blank_cut_legs, bridge_legs
+from evengait_models.depth.limbs.hidden import blank_cut_legs, bridge_legs
+from evengait_models.depth.limbs.pairs import find_pairs
 from evengait_models.gait.walk import PARTS
 
 HEIGHT_M = 1.7

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from evengait_models import pipeline
 from evengait_models.capture import Capture
 from evengait_models.depth.facts import Sight, Trouble
-from evengait_models.depth.limbs_observation import observe
+from evengait_models.depth.observation import observe
 from evengait_models.features import between, join
 from evengait_models.gait.following import follow
 from evengait_models.simulation import gaits, motion, walks

@@ -6,7 +6,7 @@ import numpy as np
 
 from evengait_models.arrays import Array
 from evengait_models.capture import Frames
-from evengait_models.depth.calibration_sightings import FEWEST_FRAMES, Sighting
+from evengait_models.depth.calibration.sightings import FEWEST_FRAMES, Sighting
 from evengait_models.depth.facts import Sight
 from evengait_models.depth.floor import examine, find_floor
 from evengait_models.depth.geometry import Camera, as_plane

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from evengait_models.arrays import Array
-from evengait_models.depth.calibration_mirrors import Mirror, reflect
-from evengait_models.depth.calibration_sightings import Sighting
+from evengait_models.depth.calibration.mirrors import Mirror, reflect
+from evengait_models.depth.calibration.sightings import Sighting
 from evengait_models.depth.geometry import OUTSIDE, Camera, Grid
 
 Colour = tuple[int, int, int]

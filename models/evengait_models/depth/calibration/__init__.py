@@ -8,16 +8,16 @@ import numpy as np
 
 from evengait_models.arrays import Array
 from evengait_models.capture import Frames
-from evengait_models.depth.calibration_floor import (
+from evengait_models.depth.calibration.floor import (
     NO_FLOOR,
     fitted_floor,
     floor_residual_m,
     in_camera_axes,
     rough_floor,
 )
-from evengait_models.depth.calibration_mirrors import WORST_RESIDUAL_M, Mirror, find_mirrors
-from evengait_models.depth.calibration_picture import draw
-from evengait_models.depth.calibration_sightings import (
+from evengait_models.depth.calibration.mirrors import WORST_RESIDUAL_M, Mirror, find_mirrors
+from evengait_models.depth.calibration.picture import draw
+from evengait_models.depth.calibration.sightings import (
     FEWEST_FRAMES,
     Sighting,
     raised_hand,

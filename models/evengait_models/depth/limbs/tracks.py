@@ -6,7 +6,7 @@ import numpy as np
 
 from evengait_models.arrays import Array, Bools, Floats
 from evengait_models.depth.facts import Trouble
-from evengait_models.depth.limbs_hidden import LEG_PARTS, blank_cut_legs, bridge_legs
+from evengait_models.depth.limbs.hidden import LEG_PARTS, blank_cut_legs, bridge_legs
 from evengait_models.gait.grid import MAX_GAP_S
 from evengait_models.gait.tracks import Tracks
 from evengait_models.gait.walk import PARTS

@@ -7,7 +7,7 @@ import numpy as np
 from evengait_models.arrays import Bools, Floats
 from evengait_models.capture import Capture
 from evengait_models.depth.facts import Sight, Trouble
-from evengait_models.depth.limbs_tracks import tracks_of
+from evengait_models.depth.limbs.tracks import tracks_of
 from evengait_models.features import Features
 from evengait_models.findings import Problem
 from evengait_models.gait.series import median

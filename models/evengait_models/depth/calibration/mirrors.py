@@ -14,7 +14,7 @@ from scipy.ndimage import distance_transform_edt, map_coordinates
 from scipy.optimize import minimize
 
 from evengait_models.arrays import Array
-from evengait_models.depth.calibration_sightings import FEWEST_FRAMES, Sighting
+from evengait_models.depth.calibration.sightings import FEWEST_FRAMES, Sighting
 
 Pair = tuple[Sighting, Sighting]
 """A person and what may be their image."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from evengait_models.arrays import Array
 from evengait_models.depth.body import Body
-from evengait_models.depth.limbs_legs import MIN_POINTS, find_legs
+from evengait_models.depth.limbs.legs import MIN_POINTS, find_legs
 from evengait_models.features import Features, Options
 from evengait_models.gait.walk import PARTS
 from evengait_models.jit import kernel
