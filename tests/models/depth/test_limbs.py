@@ -23,9 +23,9 @@ def figure(*feet_m, extra=()):
     return np.concatenate([*legs, *upper, *extra])
 
 
-def pairs_of(points_m):
+def pairs_of(points_m, camera_height_m=1.0):
     pairs = np.full((len(PARTS), 2, 3), np.nan, np.float32)
-    find_pairs(np.ascontiguousarray(points_m, np.float32), HEIGHT_M, pairs)
+    find_pairs(np.ascontiguousarray(points_m, np.float32), HEIGHT_M, camera_height_m, pairs)
     return pairs
 
 
@@ -48,6 +48,17 @@ def test_each_foot_is_found_at_the_end_of_its_leg(step_m, lift_m, width_m):
 def test_what_lies_beside_or_under_a_lifted_foot_is_not_taken_for_it(clutter):
     feet_m = (-0.08, 3.1, 0.03), (0.08, 2.85, 0.2)
     assert feet_of(figure(*feet_m, extra=[clutter])) == pytest.approx(feet_of(figure(*feet_m)), abs=0.005)
+
+
+@pytest.mark.parametrize("camera_height_m", [2.3, 2.6])
+def test_a_leg_is_traced_across_a_shin_that_its_knee_hides(camera_height_m):
+    knee_m, ankle_m = np.array([0.09, 3, 0.46]), np.array([0.1, 0, 0.22])
+    ankle_m[1] = knee_m[1] * (camera_height_m - ankle_m[2]) / (camera_height_m - knee_m[2])
+    thigh, foot = strip(knee_m, (0.09, 3, 0.85), 0.1), strip(ankle_m * [1, 1, 0.15], ankle_m, 0.1)
+    pairs = pairs_of(figure((-0.1, 2.8, 0.03), extra=[thigh, foot]), camera_height_m)
+    foot_m, _, calf_m, _, thigh_m = pairs[:5, np.argmax(pairs[0, :, 0]), 1]
+    assert (foot_m, thigh_m) == pytest.approx((ankle_m[1], knee_m[1]), abs=0.01)
+    assert calf_m == pytest.approx((foot_m + thigh_m) / 2, abs=0.05)
 
 
 def test_a_hand_is_what_stands_out_from_the_hips():

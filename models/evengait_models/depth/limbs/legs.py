@@ -1,14 +1,19 @@
 """Which of the walker's points belong to which leg.
 
 The legs are found where they are clearest, and traced up and down from there one thin layer at a time, which
-leaves out a cane. Points come sorted into layers, across and along the body and in body heights.
+leaves out a cane. Points come sorted into layers, across and along the body and in body heights. The camera
+is above the origin.
 """
+
+import math
 
 import numpy as np
 
 from evengait_models.arrays import Array
 from evengait_models.jit import kernel
 
+LAYERS = 25
+"""Slices of the body's height: 7 cm each in an adult."""
 LEG_LAYERS = 11
 SEED_LAYERS = (2, 7)
 """From ankle to knee the legs are thin and far apart, and no hand hangs so low."""
@@ -25,10 +30,14 @@ LEG_STRETCH = 2.5
 LEGS_APART = 0.03
 """Two clusters that are closer than this are the halves of one leg."""
 MIN_POINTS = 3
+LONGEST_SHIN = 0.4
+"""From knee to ankle is 0.245. The rest allows for measuring between the middles of layers."""
+TOES = 1 / LAYERS
+"""What lies in the lowest layer, apart from the leg, is a scrap of floor."""
 
 
 @kernel
-def find_legs(points: Array, starts: Array) -> Array:
+def find_legs(points: Array, starts: Array, camera_height: float) -> Array:
     """Give each point below the hips its leg, 0 or 1, or -1 if it belongs to neither."""
     legs = np.full(starts[LEG_LAYERS], -1)
     seeds, tried = np.zeros((2, 3)), np.zeros((2, 3))
@@ -42,8 +51,8 @@ def find_legs(points: Array, starts: Array) -> Array:
         clearest, seeds[1, 0] = (SEED_LAYERS[0] + SEED_LAYERS[1]) // 2, np.inf
         most = _densest(points, starts[clearest], starts[clearest + 1], seeds, 0)
     if most > MIN_POINTS:
-        _follow(points, starts, seeds, clearest, -1, most, legs)
-        _follow(points, starts, seeds, clearest, LEG_LAYERS, most, legs)
+        for stop in (-1, LEG_LAYERS):
+            _follow(points, starts, seeds, clearest, stop, most, camera_height, legs)
     return legs
 
 
@@ -71,7 +80,14 @@ def _densest(points: Array, first: int, last: int, seeds: Array, leg: int) -> in
 
 @kernel
 def _follow(
-    points: Array, starts: Array, seeds: Array, start: int, stop: int, size: int, legs: Array
+    points: Array,
+    starts: Array,
+    seeds: Array,
+    start: int,
+    stop: int,
+    size: int,
+    camera_height: float,
+    legs: Array,
 ) -> None:
     """Trace both legs from one layer to another, expecting each to keep its slant.
 
@@ -79,9 +95,24 @@ def _follow(
     """
     expected, found, sums = seeds.copy(), np.zeros((2, 3)), np.zeros((2, 3))
     slant, solid = np.zeros(2), np.ones(2, np.bool_)
+    edges = seeds.copy()  # Where each leg was last solid.
+    edges[0, 2] = edges[1, 2] = (start + 0.5) / LAYERS
     for layer in range(start, stop, 1 if stop > start else -1):
         first, last = starts[layer], starts[layer + 1]
         _share(points, first, last, expected, legs, sums, found)
+        level = (layer + 0.5) / LAYERS
+        for leg in range(2):
+            if sums[leg, 2] >= MIN_LEG_SHARE * size or min(level, edges[leg, 2]) < TOES:
+                continue
+            # Seen from above, a knee hides the shin that trails behind it, and the foot shows beyond.
+            farther = (camera_height - level) / (camera_height - edges[leg, 2])
+            if (
+                _count_in_line(points, first, last, edges[leg], farther, found[1 - leg])
+                >= MIN_LEG_SHARE * size
+            ):
+                for axis in range(2):
+                    expected[leg, axis] = found[leg, axis] = edges[leg, axis] * farther
+                slant[leg] = 0
         _share(points, first, last, found, legs, sums, found)
         if _distance2(found, 0, found, 1) < LEGS_APART**2:
             nearer = int(_distance2(found, 1, expected, 1) < _distance2(found, 0, expected, 0))
@@ -89,6 +120,8 @@ def _follow(
             _share(points, first, last, found, legs, sums, found)
         for leg in range(2):
             joined, solid[leg] = solid[leg], sums[leg, 2] >= MIN_LEG_SHARE * size
+            if solid[leg]:
+                edges[leg, 0], edges[leg, 1], edges[leg, 2] = found[leg, 0], found[leg, 1], level
             if solid[leg] or (joined and sums[leg, 2] >= MIN_POINTS):
                 slant[leg] += (found[leg, 1] - expected[leg, 1]) / 2
                 expected[leg, 0], expected[leg, 1] = found[leg, 0], found[leg, 1]
@@ -97,6 +130,18 @@ def _follow(
                     if legs[i] == leg:
                         legs[i] = -1
             expected[leg, 1] += slant[leg]
+
+
+@kernel
+def _count_in_line(points: Array, first: int, last: int, edge: Array, farther: float, other: Array) -> int:
+    """How many points lie on the line of sight past a leg's `edge`, nearer to it than to the other leg."""
+    if not abs(farther - 1) * math.hypot(edge[0], edge[1]) < LONGEST_SHIN:
+        return 0
+    seeds = np.array(((edge[0] * farther, edge[1] * farther), (other[0], other[1])))
+    count = 0
+    for i in range(first, last):
+        count += _distance2(points, i, seeds, 0) < min(_distance2(points, i, seeds, 1), LEG_REACH**2)
+    return count
 
 
 @kernel
