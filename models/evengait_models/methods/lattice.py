@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from evengait_models.arrays import Arrays, Floats
+from evengait_models.arrays import Array, Arrays, Floats
 from evengait_models.errors import InputError
 from evengait_models.features import Features
 from evengait_models.gait.analysis import Analysis
@@ -31,11 +31,9 @@ class Run:
 
 
 def prepare(analysis: Analysis, params: LatticeParams) -> list[Run]:
-    runs = _runs(analysis.features, analysis.walk, params) if analysis.walk else []
-    if not runs:
-        message = f"The walker is never seen walking for {params.frames / paper_frames.RATE_HZ:.1f} s on end."
-        raise InputError("too_short", f"{message} Record a longer walk.")
-    return runs
+    return [
+        _run(analysis.features, rows, params) for rows in paper_frames.required_runs(analysis, params.frames)
+    ]
 
 
 def fit(samples: Sequence[Sample[list[Run]]], params: LatticeOneClassParams | LatticeSvmParams) -> Fit:
@@ -74,21 +72,14 @@ def score(arrays: Arrays, params: LatticeParams, walk: list[Run]) -> Scores:
 
 
 def windows(arrays: Arrays, params: LatticeParams, features: Features, walk: Walk) -> Timeline:
-    runs = _runs(features, walk, params)
+    runs = [_run(features, rows, params) for rows in paper_frames.runs(features, walk, params.frames)]
     return _timeline(arrays, runs) if runs else Timeline()
 
 
-def _runs(features: Features, walk: Walk, params: LatticeParams) -> list[Run]:
-    return [
-        Run(
-            features["outline.time_s"][rows[params.frames - 1 :]],
-            sliding_window_view(
-                features["outline.lattice"][rows].reshape(len(rows), -1), params.frames, axis=0
-            ),
-        )
-        for rows in paper_frames.runs(features, walk)
-        if len(rows) >= params.frames
-    ]
+def _run(features: Features, rows: Array, params: LatticeParams) -> Run:
+    lattices = features["outline.lattice"][rows].reshape(len(rows), -1)
+    ends_s = features["outline.time_s"][rows[params.frames - 1 :]]
+    return Run(ends_s, sliding_window_view(lattices, params.frames, axis=0))
 
 
 def _thinned(samples: Sequence[Sample[list[Run]]]) -> Floats:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from evengait_models.arrays import Array
+from evengait_models.errors import InputError
 from evengait_models.features import Features
+from evengait_models.gait.analysis import Analysis
 from evengait_models.gait.walk import Walk
 
 RATE_HZ = 13.0
@@ -13,8 +15,20 @@ MAX_GAP_S = 0.25
 """Two dropped frames in a row are bridged."""
 
 
-def runs(features: Features, walk: Walk) -> list[Array]:
-    """List the rows of the `outline` table in each unbroken stretch of walking, the nearest to each tick."""
+def required_runs(analysis: Analysis, frames: int) -> list[Array]:
+    """The `runs` of a whole recording, which must have one."""
+    found = runs(analysis.features, analysis.walk, frames) if analysis.walk else []
+    if not found:
+        message = f"The walker is never seen walking for {frames / RATE_HZ:.1f} s on end."
+        raise InputError("too_short", f"{message} Record a longer walk.")
+    return found
+
+
+def runs(features: Features, walk: Walk, frames: int) -> list[Array]:
+    """List the rows of the `outline` table in each unbroken stretch of walking, the nearest to each tick.
+
+    A stretch of fewer ticks than `frames` is left out.
+    """
     times_s = features.get("outline.time_s", np.empty(0))
     found = []
     for bout in walk.bouts:
@@ -25,7 +39,7 @@ def runs(features: Features, walk: Walk) -> list[Array]:
         for run in np.split(rows, np.flatnonzero(np.diff(times_s[rows]) > MAX_GAP_S) + 1):
             if len(run) > 1:
                 found.append(run[_at_rate(times_s[run])])
-    return found
+    return [rows for rows in found if len(rows) >= frames]
 
 
 def _at_rate(times_s: Array) -> Array:

@@ -30,7 +30,7 @@ def test_a_sole_scores_under_the_same_persons_normal_walk(method):
 @pytest.mark.parametrize("fps", [10, 13, 30])
 def test_any_camera_is_read_at_13_hz(fps):
     analysis = example(9, fps=fps).analysis
-    (rows,) = paper_frames.runs(analysis.features, analysis.walk)
+    (rows,) = paper_frames.runs(analysis.features, analysis.walk, frames=2)
     assert 1 / np.diff(analysis.features["outline.time_s"][rows]).mean() == pytest.approx(13, abs=0.2)
 
 

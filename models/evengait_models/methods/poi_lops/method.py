@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from evengait_models.arrays import Array, Arrays, Floats
-from evengait_models.errors import InputError
 from evengait_models.features import Features
 from evengait_models.gait.analysis import Analysis
 from evengait_models.gait.walk import Walk
@@ -33,11 +32,9 @@ class Run:
 
 
 def prepare(analysis: Analysis, params: PoiLopsParams) -> list[Run]:
-    runs = _runs(analysis.features, analysis.walk, params) if analysis.walk else []
-    if not runs:
-        message = f"The walker is never seen walking for a whole window of {params.window_s:g} s."
-        raise InputError("too_short", f"{message} Record a longer walk.")
-    return runs
+    return [
+        _run(analysis.features, rows, params) for rows in paper_frames.required_runs(analysis, _width(params))
+    ]
 
 
 def fit(samples: Sequence[Sample[list[Run]]], params: PoiLopsParams) -> Fit:
@@ -60,7 +57,7 @@ def score(arrays: Arrays, params: PoiLopsParams, walk: list[Run]) -> Scores:
 
 
 def windows(arrays: Arrays, params: PoiLopsParams, features: Features, walk: Walk) -> Timeline:
-    runs = _runs(features, walk, params)
+    runs = [_run(features, rows, params) for rows in paper_frames.runs(features, walk, _width(params))]
     return _timeline(arrays, params, runs, window_parts(arrays, params, runs)) if runs else Timeline()
 
 
@@ -82,22 +79,15 @@ def _width(params: PoiLopsParams) -> int:
     return round(params.window_s * paper_frames.RATE_HZ)
 
 
-def _runs(features: Features, walk: Walk, params: PoiLopsParams) -> list[Run]:
+def _run(features: Features, rows: Array, params: PoiLopsParams) -> Run:
     point_times_s = features.get("keypoint.time_s", np.empty(0))
     points = features.get("keypoint.values", np.empty((0, KEYPOINT_VALUES)))
-    runs = []
-    for rows in paper_frames.runs(features, walk):
-        if len(rows) < _width(params):
-            continue
-        times_s = features["outline.time_s"][rows]
-        first = np.searchsorted(point_times_s, times_s, side="left")
-        counts = np.searchsorted(point_times_s, times_s, side="right") - first
-        chosen = np.arange(counts.sum()) + np.repeat(first - (counts.cumsum() - counts), counts)
-        frame = np.repeat(np.arange(len(rows)), counts)
-        runs.append(
-            Run(times_s, points[chosen], frame, lops(features["outline.halves"][rows], _width(params)))
-        )
-    return runs
+    times_s = features["outline.time_s"][rows]
+    first = np.searchsorted(point_times_s, times_s, side="left")
+    counts = np.searchsorted(point_times_s, times_s, side="right") - first
+    chosen = np.arange(counts.sum()) + np.repeat(first - (counts.cumsum() - counts), counts)
+    frame = np.repeat(np.arange(len(rows)), counts)
+    return Run(times_s, points[chosen], frame, lops(features["outline.halves"][rows], _width(params)))
 
 
 def _distances(arrays: Arrays, params: PoiLopsParams, run: Run) -> Floats:
