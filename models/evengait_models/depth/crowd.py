@@ -5,14 +5,19 @@ from dataclasses import dataclass, field
 
 from evengait_models.depth import tracks
 from evengait_models.depth.people import Figure, Shape
-from evengait_models.depth.tracks import WALKED_S, Track
+from evengait_models.depth.tracks import TRAVELLING_M_S, WALKED_S, Track
 
 SAME_STATURE_M = 0.07
 REMEMBERED = 4
-HALF_STEP_M = 0.15
+LONGEST_ABSENCE_S = 10.0
+"""Time for a slow walker to turn where the camera cannot see them."""
+REACH_M, ESCORT_M = 1.3, 2.0
+"""From trunk to trunk: how far off someone may touch the walker, and lead or follow them."""
 SWITCH_LEAD = 1.2
 CLEAR_LEAD = 1.5
 """How many times another's credit a walker needs to be followed, and to be surely the patient."""
+GUIDED_LEAD = 5.0
+"""What a guiding hand multiplies that credit by. It outweighs where each walks, and their longer steps."""
 
 
 @dataclass
@@ -49,7 +54,7 @@ class Crowd:
         return [
             track
             for track in self.present
-            if 0.2 < math.hypot(track.x_m - walker.x_m, track.y_m - walker.y_m) < 1.3
+            if 0.2 < math.hypot(track.x_m - walker.x_m, track.y_m - walker.y_m) < REACH_M
             and walker.seen_s - track.seen_s <= tracks.COAST_S
             and (track.shape > Shape.LUMP or track.credit_s > WALKED_S)
         ]
@@ -61,14 +66,9 @@ class Crowd:
             for other in self.present
         )
 
-    def lead(self, track: Track) -> float:
-        """From 1 half a step ahead of whoever walks alongside, to -1 behind, where a therapist guards."""
-        speed_m_s = math.hypot(track.vx_m_s, track.vy_m_s)
-        for other in self.company(track) if speed_m_s > 0.2 else ():
-            if other.walked_s > WALKED_S:
-                ahead = (track.x_m - other.x_m) * track.vx_m_s + (track.y_m - other.y_m) * track.vy_m_s
-                return min(max(ahead / speed_m_s / HALF_STEP_M, -1.0), 1.0)
-        return 0.0
+    def escorts(self, walker: Track) -> list[Track]:
+        """Those who cross the floor together with the walker."""
+        return [t for t in self.present if t.seen_s == walker.seen_s and _travel_together(walker, t)]
 
     def _number(self, walker: Track) -> None:
         earlier = next((track for track in self.gone if _is_return(track, walker)), None)
@@ -83,13 +83,23 @@ class Crowd:
 
 def is_rival(track: Track, walker: Track) -> bool:
     """Whether someone in the walker's company is about as likely to be the patient."""
-    return track.credit_s > WALKED_S and CLEAR_LEAD * track.credit_s > walker.credit_s
+    return (
+        not walker.is_guided and track.credit_s > WALKED_S and CLEAR_LEAD * track.credit_s > walker.credit_s
+    )
+
+
+def _travel_together(walker: Track, other: Track) -> bool:
+    """The other's shape and legs are not asked for, since the walker may hide most of them."""
+    slip_m_s = math.hypot(other.vx_m_s - walker.vx_m_s, other.vy_m_s - walker.vy_m_s)
+    aside_m, behind_m = other.x_m - walker.x_m, other.y_m - walker.y_m
+    near = abs(aside_m) < REACH_M and 0.3 < math.hypot(aside_m, behind_m) < ESCORT_M
+    return near and walker.speed_m_s > max(TRAVELLING_M_S, 2 * slip_m_s)
 
 
 def _merit(track: Track) -> float:
     # Furniture that passes for a person is mostly low.
     likeness = (math.ceil(track.shape) - Shape.LUMP) * min(track.top_m / 1.5, 1) ** 2
-    return track.credit_s + 0.05 * track.claim() * likeness
+    return (track.credit_s + 0.05 * track.prominence() * likeness) * math.pow(GUIDED_LEAD, track.guided)
 
 
 def _is_eligible(track: Track, *, anyone_walked: bool) -> bool:
@@ -102,6 +112,9 @@ def _is_eligible(track: Track, *, anyone_walked: bool) -> bool:
 
 
 def _is_return(gone: Track, track: Track) -> bool:
-    """Whether a track may be someone who left. Two who were in view together are two people."""
+    """Whether a track is someone who vanished a moment ago, about there. Height alone proves little."""
     unknown = not (gone.stature_m and track.stature_m)
-    return track.born_s > gone.seen_s and (unknown or abs(gone.stature_m - track.stature_m) < SAME_STATURE_M)
+    as_tall = unknown or abs(gone.stature_m - track.stature_m) < SAME_STATURE_M
+    since_m = track.speed_m_s * (track.seen_s - track.born_s)
+    there = math.hypot(track.x_m - gone.x_m, track.y_m - gone.y_m) < REACH_M + since_m
+    return as_tall and there and 0 < track.born_s - gone.seen_s < LONGEST_ABSENCE_S and not gone.is_leaving()

@@ -21,7 +21,7 @@ MEASURERS = (pairs.rows, keypoints.rows, outline.rows)
 PREVIEW_HZ = 10
 SCENE_EVERY_S = (0.5, 3.0)
 """Where trouble starts, and otherwise."""
-HARMLESS = int(Trouble.ACCOMPANIED | Trouble.FLOOR_GUESSED | Trouble.HOLDING)
+HARMLESS = int(Trouble.ACCOMPANIED | Trouble.FLOOR_GUESSED | Trouble.HOLDING | Trouble.GUIDED)
 LEVEL = (0.0, -1.0, 0.0, 1.0)
 """Stands in for the floor in pictures taken before it is known."""
 FRAME_COLUMNS = {

@@ -43,3 +43,7 @@ class Trouble(IntFlag):
     """Someone walks alongside, as near to the camera's centre line: either may be the patient."""
     HOLDING = 512
     """A hand is on a rail, a cane or a frame, so the arms do not swing as they otherwise would."""
+    PAIRED = 1024
+    """They have crossed the floor together with someone. Only `GUIDED` then tells which is the patient."""
+    GUIDED = 2048
+    """Someone beside them has a hand on them. This is no trouble, but marks them as the patient."""

@@ -18,10 +18,11 @@ from evengait_models.depth.facts import Sight, Trouble
 from evengait_models.depth.floor import SOLE_M
 from evengait_models.depth.geometry import Camera, Grid, place
 from evengait_models.depth.ground import HIGHEST_DECK_M, ground_under
-from evengait_models.depth.hands import freer_arm
+from evengait_models.depth.hands import guiding
 from evengait_models.depth.people import Shape, figures_and_images
 from evengait_models.depth.rig import Plane, Rig
 from evengait_models.depth.tracks import Track
+from evengait_models.depth.wake import is_followed
 
 SURVEY_S = (0.09, 0.19)
 """The time between two surveys of the room: usually, and with a lone walker on a treadmill."""
@@ -97,11 +98,13 @@ class Follower:
 
     def _survey(self, time_s: float, frame: Array) -> Track | None:
         """Look over the whole room, and give the track to follow."""
-        self.surveyed_s = time_s
+        elapsed_s, self.surveyed_s = time_s - self.surveyed_s, time_s
         grid = self.camera.survey(self.footing.ground_m)
         survey_m = self.camera.look(frame, grid)
         real, images = figures_and_images(self.camera, survey_m, grid)
         self.crowd.update(real, time_s)
+        if (walker := self.crowd.walker()) and walker.seen_s == time_s:
+            _note_pairing(survey_m, grid, walker, self.crowd.escorts(walker), elapsed_s)
         if time_s - self.beat_s < BEAT_S:
             return self.crowd.choose()
         changed = self._measure_motion(time_s, survey_m, grid)
@@ -132,7 +135,7 @@ class Follower:
             if track.seen_s < time_s - tracks.COAST_S or self.crowd.borrows_legs(track):
                 continue
             shares = stirring.of_legs(survey_m, before_mm, grid, track.x_m, track.y_m, track.size_m())
-            track.reward(*shares, elapsed_s=elapsed_s, lead=self.crowd.lead(track))
+            track.reward(*shares, elapsed_s=elapsed_s)
         return stirring.of_scene(survey_m, before_mm, self.before_mm)
 
     def _measure_ground(self, walker: Track, survey_m: Array, grid: Grid) -> None:
@@ -209,18 +212,25 @@ def _rows(values: list[Any]) -> Array:
     return np.array([list(vars(value).values()) for value in values], np.float64)
 
 
+def _note_pairing(survey_m: Array, grid: Grid, walker: Track, escorts: list[Track], elapsed_s: float) -> None:
+    followed = is_followed(
+        survey_m, grid, walker.x_m, walker.y_m, walker.size_m(), walker.from_x_m, walker.from_y_m
+    )
+    for track in (walker, *escorts):
+        track.note_pairing(elapsed_s, together=followed or bool(escorts))
+
+
 def _note_guiding(depth_m: Array, grid: Grid, cutout: Cutout, people: Array, group: list[Track]) -> None:
-    """While it is still open who the patient is, see whether one of a pair has a hand on the other."""
+    """See whether one of a pair has a hand on the other."""
     walker = group[0]
     for k, other in enumerate(group[1:], start=1):
         beside = (
             abs(other.x_m - walker.x_m) < ARMS_LENGTH_M and abs(other.y_m - walker.y_m) < ARMS_LENGTH_M / 2
         )
-        if beside and other.upright > 0.3 and walker.ranked_s < tracks.RANKED_S:
-            guided = freer_arm(depth_m, grid, cutout.labels, people, k)
-            gain = 0.2 if walker.guided else 0.7
-            walker.guided += gain * (guided - walker.guided)
-            other.guided += gain * (-guided - other.guided)
+        if beside and other.upright > 0.3:
+            guided = guiding(depth_m, grid, cutout.labels, people, k)
+            walker.note_guiding(guided)
+            other.note_guiding(-guided)
 
 
 def _trouble_of_walker(cutout: Cutout, walker: Track, company: list[Track], footing: Footing) -> int:
@@ -229,6 +239,8 @@ def _trouble_of_walker(cutout: Cutout, walker: Track, company: list[Track], foot
         (Trouble.ACCOMPANIED, bool(company)),
         (Trouble.TWO_WALKERS, any(is_rival(track, walker) for track in company)),
         (Trouble.HOLDING, cutout.holding),
+        (Trouble.PAIRED, walker.is_paired),
+        (Trouble.GUIDED, walker.is_guided),
     )
     flaws = cutout.flaws.trouble(walker.size_m(), floor_guessed=bool(footing.guessed))
     return flaws | sum(flag for flag, present in found if present)

@@ -10,6 +10,10 @@ from evengait_models.jit import kernel
 GRIP_M = (0.1, 0.4)
 """The stretch of a held thing that is looked for. Nearer, it may be the hand's own fingers."""
 HAND_M2 = 0.003
+WAIST = 0.6
+"""In statures. Lower down, the hands of two who walk side by side brush against each other."""
+BEHIND_BACK_M = 0.3
+"""A hand on someone's back passes out of sight this far behind their front."""
 
 
 @kernel
@@ -45,22 +49,25 @@ def is_holding(depth_m: Array, grid: Grid, labels: Array, points_m: Array, perso
 
 
 @kernel
-def freer_arm(depth_m: Array, grid: Grid, labels: Array, people: Array, other: int) -> float:
-    """Of the two arms between the walker and another, 1 if only the walker's hangs, and -1 if only theirs.
+def guiding(depth_m: Array, grid: Grid, labels: Array, people: Array, other: int) -> float:
+    """From 1 if another has a hand on the walker, to -1 if the walker has one on them.
 
-    The arm with which a therapist guides a patient does not hang.
+    Of the two arms between them, the one that guides does not hang. But nor does a stiff or palsied arm, so
+    this is 0 unless the two touch.
     """
     left, right = min(people[0, 0], people[other, 0]), max(people[0, 0], people[other, 0])
-    own, theirs = 0.0, 0.0
+    own, theirs, touching = 0.0, 0.0, False
     for row in range(grid.rows):
-        for column in range(grid.columns):
+        for column in range(grid.columns - 1):
             if labels[row, column] == UPPER or labels[row, column] == UPPER + 2 * other:
                 k, y = (labels[row, column] - UPPER) // 2, depth_m[row, column]
                 x, z = (grid.left + column * grid.step) * y, grid.height_m - (grid.top + row * grid.step) * y
+                if labels[row, column + 1] == UPPER + 2 * (other - k) and z > WAIST * people[k, 2]:
+                    touching |= abs(depth_m[row, column + 1] - y) < BEHIND_BACK_M
                 if (
                     left < x < right
                     and z < 0.56 * people[k, 2]
                     and abs(x - people[k, 0]) > 0.1 * people[k, 2]
                 ):
                     own, theirs = own + (k == 0), theirs + (k != 0)
-    return float((own - theirs) / (own + theirs + HAND_M2 / (people[0, 1] * grid.step) ** 2 / 2))
+    return float(touching * (own - theirs) / (own + theirs + HAND_M2 / (people[0, 1] * grid.step) ** 2 / 2))

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from evengait_models.arrays import Bools, Floats
+from evengait_models.arrays import Array, Bools, Floats
 from evengait_models.capture import Capture
 from evengait_models.depth.facts import Sight, Trouble
 from evengait_models.depth.limbs.tracks import tracks_of
 from evengait_models.features import Features
 from evengait_models.findings import Problem
+from evengait_models.gait.following import follow
 from evengait_models.gait.series import median
 from evengait_models.gait.tracks import Observation
 
@@ -25,6 +26,8 @@ MAX_USUAL_HOLES = 0.17
 """Of the legs, in one frame and in most. Patches over a fifth of them move a step's length by centimetres."""
 NOTABLE_SHARE = 0.15
 """A trouble in fewer of the walker's frames is not why the steps are too few."""
+GUIDED_SHARE = 0.25
+"""Of the time that two are together, the least in which a hand must show who the patient is."""
 
 CHECK_UNIT = "Check the rig's depth unit and intrinsics against the camera's settings, and send it again."
 CUT_OFF = "Move the camera back or tilt it until the whole body stays in view, and record again."
@@ -60,8 +63,13 @@ MOVED = (
 )
 TWO_WALKERS = (
     "several_people",
-    "Two people walk equally near the middle of the picture, so either may be the patient. Record again "
-    "with the patient on the camera's centre line, and the helper beside them and a little behind.",
+    "Two people walk together, and either may be the patient. Record again with the patient walking alone, "
+    "or with the helper beside them and a hand on their shoulder or upper arm.",
+)
+IN_TURN = (
+    "several_people",
+    "Someone walks and is lost from view, and then someone walks who may be another person. Cut the "
+    "recording to the patient's walk, or record again with them in view throughout and nobody else walking.",
 )
 FAULTS = {Trouble.CAMERA_MOVED: (NOTABLE_SHARE, MOVED), Trouble.TWO_WALKERS: (0.5, TWO_WALKERS)}
 """What forbids a verdict once it is in more than a share of the walker's frames."""
@@ -84,7 +92,45 @@ def observe(features: Features, capture: Capture) -> Observation:
         hindrances = [_at(MOVED, times_s, moved)] if moved.mean() > 0.5 else hindrances
         return Observation(times_s=times_s, tracks=None, hindrances=hindrances)
 
-    walker = found & (features["frame.person"] == _who_walked(features, found))
+    people, trouble = features["frame.person"], features["frame.trouble"]
+    paired, guided = (found & (trouble & flag.value > 0) for flag in (Trouble.PAIRED, Trouble.GUIDED))
+    seen = [
+        _of_one(features, capture, found, found & (people == number), hindrances)
+        for number in _candidates(people, found, trouble & Trouble.ACCOMPANIED.value > 0, guided)
+    ]
+    chosen, *rivals = _who_walked(seen, capture) if len(seen) > 1 else seen
+    if paired.any() and guided[paired].mean() < GUIDED_SHARE:
+        doubt = _at(TWO_WALKERS, times_s, paired)
+    elif rivals and rivals[0].tracks:
+        doubt = _at(IN_TURN, times_s, np.isfinite(rivals[0].tracks.trunk[:, 0]))
+    else:
+        return chosen
+    return replace(chosen, problems=[doubt, *(p for p in chosen.problems if p.code != doubt.code)])
+
+
+def _candidates(people: Array, found: Bools, accompanied: Bools, guided: Bools) -> list[int]:
+    """Those who were followed, the longest first, but for the helper of someone who was guided."""
+    frames, in_company, led = (
+        np.bincount(people[found], rows[found]) for rows in (found, accompanied, guided)
+    )
+    kept = frames > 0
+    if led.max() > GUIDED_SHARE * in_company.sum():
+        kept &= 2 * in_company < frames
+        kept[led.argmax()] = True
+    return sorted(np.flatnonzero(kept).tolist(), key=lambda number: -frames[number])
+
+
+def _who_walked(seen: list[Observation], capture: Capture) -> list[Observation]:
+    """Those who took a stride as the protocol asks, or else the first. Their steps are never pooled."""
+    walks = [follow(one.tracks, capture.protocol) if one.tracks else None for one in seen]
+    return [one for one, walk in zip(seen, walks, strict=True) if walk and walk.bouts] or seen[:1]
+
+
+def _of_one(
+    features: Features, capture: Capture, found: Bools, walker: Bools, hindrances: list[Problem]
+) -> Observation:
+    """What was seen of the person followed in the frames `walker`, which are some of those `found`."""
+    times_s, hindrances = features["frame.time_s"], list(hindrances)
     trouble = np.where(walker, features["frame.trouble"], 0).astype(np.int64)
     problems = [
         _at(cause, times_s, rows)
@@ -113,17 +159,6 @@ def observe(features: Features, capture: Capture) -> Observation:
         if counts[cause] > NOTABLE_SHARE * walker.sum() and all(p.code != cause[0] for p in hindrances):
             hindrances.append(_at(cause, times_s, spoilt[cause]))
     return Observation(times_s=times_s, tracks=tracks, problems=problems, hindrances=hindrances)
-
-
-def _who_walked(features: Features, found: Bools) -> int:
-    """Of the people who were followed, the one whose feet moved most. Two people's steps are never pooled."""
-    people = features["frame.person"][found]
-    if (people == people[0]).all():
-        return int(people[0])
-    feet_m = features["limbs.pairs_m"][:, 0, :, :2]
-    spread_m = np.nan_to_num(np.linalg.norm(feet_m[:, 0] - feet_m[:, 1], axis=1))
-    numbers = np.unique(people)
-    return int(numbers[np.argmax([spread_m[people == n].var() * (people == n).sum() for n in numbers])])
 
 
 def _height_problems(height_m: float, capture: Capture, time_s: float) -> list[Problem]:

@@ -17,6 +17,15 @@ WALKED_S = 0.25
 """Credit beyond what a fidget earns."""
 MEMORY_S = 20.0
 RANKED_S = 3.0
+GUIDED_FRAMES = 50
+"""A hand is judged over this many frames, since a therapist lets go in a turn."""
+SURELY_GUIDED = 0.3
+"""Simulated pairs come to about 0.6 with a hand on a shoulder, and to 0 without."""
+PAIRED_S = 0.35
+"""Several surveys. Someone who is nearly hidden shows for little longer in a whole pass."""
+TRAVELLING_M_S = 0.15
+LANE_M = 1.0
+"""To either side of the camera's centre line: room for a turn."""
 
 
 @dataclass(eq=False)
@@ -41,16 +50,27 @@ class Track:
     upright: float = 0.0
     """The share of its recent figures that were `STANDING`."""
     rank: float = 0.0
-    """How much it looked like the patient over its first `RANKED_S` of walking. Later turns do not count."""
+    """Its prominence over its first `RANKED_S` of walking. Later turns do not count."""
     ranked_s: float = 0.0
     guided: float = 0.0
     """From 1 if someone alongside has a hand on them, to -1 if they have a hand on the other."""
     person: float = 0.0
     """Its number, once it has been followed."""
+    beside: float = 0.0
+    """The frames that `guided` rests on."""
+    paired_s: float = 0.0
+    """Time spent crossing the floor together with someone."""
+    from_x_m: float = 0.0
+    from_y_m: float = 0.0
+    """Where it set off towards the camera. Its own place while it does anything else."""
 
     @property
     def credit_s(self) -> float:
         return self.walked_s * self.rank
+
+    @property
+    def speed_m_s(self) -> float:
+        return math.hypot(self.vx_m_s, self.vy_m_s)
 
     def size_m(self) -> float:
         return max(self.stature_m or ADULT_M, self.top_m)
@@ -69,14 +89,33 @@ class Track:
         distance = max(self.y_m / 2.5, 0.8)
         return 1 / ((1 + (self.x_m / (0.5 * distance)) ** 2) * distance)
 
-    def claim(self) -> float:
-        """How much it looks like the patient at this moment."""
-        return self.prominence() * (1 + 0.7 * self.guided)
+    @property
+    def is_paired(self) -> bool:
+        return self.paired_s > PAIRED_S
 
-    def reward(self, nearer: float, changed: float, *, elapsed_s: float, lead: float) -> None:
+    @property
+    def is_guided(self) -> bool:
+        return self.guided > SURELY_GUIDED
+
+    def note_pairing(self, elapsed_s: float, *, together: bool) -> None:
+        """Stray signs fade, so that they do not add up over a long recording. A conclusion stands."""
+        if not self.is_paired:
+            self.paired_s = max(self.paired_s + min(elapsed_s, COAST_S) * (1 if together else -0.25), 0)
+
+    def is_leaving(self) -> bool:
+        """Whether it was last seen walking off to one side. Whoever comes from there may be anybody."""
+        return (
+            abs(self.x_m) > LANE_M and math.copysign(1, self.x_m) * self.vx_m_s > 0.5 * abs(self.vy_m_s) + 0.1
+        )
+
+    def note_guiding(self, guided: float) -> None:
+        self.beside = min(self.beside + 1, GUIDED_FRAMES)
+        self.guided += (guided - self.guided) / self.beside
+
+    def reward(self, nearer: float, changed: float, *, elapsed_s: float) -> None:
         """Count time as walking, given the shares of the legs that have come nearer and that have changed."""
         walking = min(max((nearer - 0.04) / 0.08, 0.0), 1.0)
-        if self.shape > Shape.BUST and changed > 0.4 and math.hypot(self.vx_m_s, self.vy_m_s) > 0.15:
+        if self.shape > Shape.BUST and changed > 0.4 and self.speed_m_s > TRAVELLING_M_S:
             walking = 1.0
         walking_s = walking * min(elapsed_s, 0.5)
         self.walked_s = self.walked_s * math.exp(-elapsed_s / MEMORY_S) + walking_s
@@ -84,8 +123,7 @@ class Track:
         weight_s = walking_s * (0.05 if abs(self.vx_m_s) > max(abs(self.vy_m_s), 0.3) else 1.0)
         if weight_s and self.ranked_s < RANKED_S:
             self.ranked_s += weight_s
-            likeness = self.claim() * (1 + 0.2 * lead)
-            self.rank += (likeness - self.rank) * weight_s / self.ranked_s
+            self.rank += (self.prominence() - self.rank) * weight_s / self.ranked_s
 
 
 def update(tracks: list[Track], figures: list[Figure], time_s: float) -> list[Track]:
@@ -107,7 +145,7 @@ def update(tracks: list[Track], figures: list[Figure], time_s: float) -> list[Tr
         if f not in matched and t not in matched.values():
             matched[f] = t
             _absorb(tracks[t], figures[f], time_s)
-    kept = [t for t in tracks if time_s - t.seen_s <= (LOST_S if t.credit_s > WALKED_S else COAST_S)]
+    kept = [track for track in tracks if time_s - track.seen_s <= _patience_s(track)]
     for f, figure in enumerate(figures):
         if f not in matched:
             kept.append(Track(figure.x_m, figure.y_m, 0.0, 0.0, time_s, time_s))
@@ -117,6 +155,12 @@ def update(tracks: list[Track], figures: list[Figure], time_s: float) -> list[Tr
     return kept[:MOST_TRACKS]
 
 
+def _patience_s(track: Track) -> float:
+    if track.is_leaving():
+        return COAST_S / 2
+    return LOST_S if track.credit_s > WALKED_S else COAST_S
+
+
 def _absorb(track: Track, figure: Figure, time_s: float) -> None:
     elapsed_s = time_s - track.seen_s
     gain = elapsed_s / (elapsed_s + 0.25)
@@ -124,6 +168,8 @@ def _absorb(track: Track, figure: Figure, time_s: float) -> None:
         track.vx_m_s += gain * ((figure.x_m - track.x_m) / elapsed_s - track.vx_m_s)
         track.vy_m_s += gain * ((figure.y_m - track.y_m) / elapsed_s - track.vy_m_s)
     track.x_m, track.y_m, track.top_m, track.head_x_m, track.head_y_m = figure[:5]
+    if -track.vy_m_s < max(abs(track.vx_m_s), TRAVELLING_M_S):
+        track.from_x_m, track.from_y_m = figure[:2]
     track.seen_s, track.shape = time_s, max(track.shape - 0.5 * elapsed_s, figure.shape)
     track.upright += ((figure.shape == Shape.STANDING) - track.upright) * (gain / 2 if elapsed_s else 1)
     if figure.shape >= Shape.BUST and not figure.cut:

@@ -59,19 +59,26 @@ def holding_rails(motion: Motion) -> Motion:
     return motion
 
 
-def therapist(patient: Motion, side: Side = "left", *, seed: int = 0, apart_m: float = 0.55) -> Motion:
-    """Someone who keeps pace on the patient's `side`, half a step behind, with a hand on their shoulder.
+def companion(
+    patient: Motion, side: Side = "left", *, seed: int = 0, apart_m: float = 0.55, ahead_m: float = -0.15
+) -> Motion:
+    """Someone who keeps pace on the patient's `side`, by default half a step behind, without touching.
 
-    The therapist steps to a rhythm of their own, stays on one side of the room when the patient turns, and
-    stands beside a treadmill.
+    They step to a rhythm of their own, stay on one side of the room when the patient turns, and stand beside
+    a treadmill.
     """
     pelvis = smooth(patient.joint("pelvis") * [1, 1, 0], 0.4 * patient.fps)
     forward, right = _facing(patient)
-    path = pelvis + right[0] * (apart_m if side == "right" else -apart_m) - 0.15 * forward
+    path = pelvis + right[0] * (apart_m if side == "right" else -apart_m) + ahead_m * forward
     speed_m_s = float(np.percentile(np.linalg.norm(np.gradient(pelvis, axis=0), axis=1), 70)) * patient.fps
     gait = gaits.normal(gaits.person(1000 + seed), speed_m_s=max(speed_m_s, 0.2))
     heading = np.unwrap(np.arctan2(-forward[:, 0], forward[:, 1]))
-    helper = walks.following(gait, path[:, :2], heading, patient.fps, seed=seed)
+    return walks.following(gait, path[:, :2], heading, patient.fps, seed=seed)
+
+
+def therapist(patient: Motion, side: Side = "left", *, seed: int = 0, apart_m: float = 0.55) -> Motion:
+    """A `companion` with a hand on the patient's shoulder."""
+    helper = companion(patient, side, seed=seed, apart_m=apart_m)
     shoulders = resample(
         np.stack([patient.joint("l_shoulder"), patient.joint("r_shoulder")], axis=1),
         patient.fps,

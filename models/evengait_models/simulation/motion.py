@@ -138,6 +138,21 @@ def replayed(motion: Motion, speed: float) -> Motion:
     )
 
 
+def delayed(motion: Motion, seconds: float) -> Motion:
+    """The same walk, after standing frozen in its first pose for this long."""
+    frames = round(seconds * motion.fps)
+    times_s, wait_s = (np.arange(frames + len(motion.joints)) - frames) / motion.fps, frames / motion.fps
+    return replace(
+        motion,
+        joints=resample(motion.joints, motion.fps, times_s),
+        cane=None if motion.cane is None else resample(motion.cane, motion.fps, times_s),
+        steps=tuple(
+            replace(step, toe_off_s=step.toe_off_s + wait_s, landing_s=step.landing_s + wait_s)
+            for step in motion.steps
+        ),
+    )
+
+
 def resized(motion: Motion, height_m: float) -> Motion:
     """The same walk by a taller or shorter person. Every length scales, step lengths included."""
     scale = height_m / motion.height_m

@@ -17,6 +17,7 @@ from evengait_models.features import extract
 from evengait_models.simulation import company, gaits, motion, rooms, walks
 from evengait_models.simulation.camera import SMALL, Camera, Noise
 from evengait_models.simulation.recording import record
+from validation import trials
 from validation.rooms_scenes import CHANGES, scene
 
 GAIT = gaits.antalgic(gaits.person(4), "right", severity=0.6)
@@ -39,6 +40,10 @@ def analyse(filmed, rig=None, *, protocol="treadmill", spoil=None):
     return pipeline.analyse(
         extract(extractor, [Frames(frames.times_s, pixels)]), Capture(kind="depth", protocol=protocol)
     )
+
+
+def crossing(walk, other):
+    return analyse(film(walk, rooms.Room(), [other], intrinsics=Camera.intrinsics), protocol="overground")
 
 
 @cache
@@ -136,13 +141,66 @@ def test_someone_who_comes_back_keeps_their_number():
     assert set(found.features["frame.person"][np.r_[:30, 80:96]]) == {1}
 
 
-def test_the_guided_one_is_the_patient_though_the_therapist_is_more_central():
-    walk = walks.overground(GAIT, passes=1, length_m=3, near_m=0)
-    helper = company.therapist(walk, "left")
-    shifted = [motion.moved(each, x_m=0.33) for each in (walk, helper)]
-    lens = {"intrinsics": Camera.intrinsics}
-    found = analyse(film(shifted[0], rooms.Room(), shifted[1:], **lens), protocol="overground")
+@pytest.mark.parametrize("gait", [GAIT, gaits.parkinsonian(gaits.person(4), severity=0.7)])
+def test_the_guided_one_is_the_patient_though_the_therapist_is_more_central(gait):
+    walk = walks.overground(gait, passes=1, length_m=2.5, near_m=0)
+    found = crossing(*(motion.moved(each, x_m=0.33) for each in (walk, company.therapist(walk, "left"))))
+    assert found.problems == []
     assert np.nanmean(found.features["limbs.pairs_m"][..., 0]) == pytest.approx(-0.33, abs=0.08)
+
+
+@pytest.mark.parametrize(("apart_m", "ahead_m"), [(0.6, -0.15), (0.5, 0.7), (0.0, 1.0)])
+def test_of_two_who_walk_together_without_touching_neither_is_judged(apart_m, ahead_m):
+    walk = walks.overground(GAIT, passes=1, length_m=3, near_m=0)
+    helper = company.companion(walk, "left", apart_m=apart_m, ahead_m=ahead_m)
+    found = crossing(*(motion.moved(each, x_m=apart_m) for each in (walk, helper)))
+    assert codes(found) == ["several_people"]
+    assert "hand on" in found.problems[0].message
+
+
+def test_someone_as_tall_who_walks_through_afterwards_is_not_the_patient_returning():
+    walk = walks.overground(gaits.normal(GAIT.person), length_m=2.5, near_m=0, enters_and_leaves=True)
+    both = [walk, motion.delayed(walk, walk.duration_s - 1)]
+    filmed = record(walk, replace(CAMERA, fps=10), others=both[1:], seconds=both[1].duration_s)
+    found = analyse(filmed, protocol="overground")
+    assert codes(found) == ["several_people"]
+    assert "another person" in found.problems[0].message
+
+
+def test_a_turn_too_near_the_camera_to_be_seen_leaves_one_person():
+    found = analyse(
+        film(walks.overground(GAIT, passes=2, length_m=4, near_m=2.2), rooms.Room()), protocol="overground"
+    )
+    people = found.features["frame.person"]
+    assert people[np.diff(people, prepend=-1) != 0][-3:].tolist() == [1, 0, 1]
+    assert found.problems == []
+
+
+def test_someone_who_crosses_the_room_first_does_not_stop_a_treadmill_walk():
+    passer = walks.overground(gaits.normal(gaits.person(5)), length_m=7, near_m=3.5)
+    walk = motion.delayed(WALK, 5)
+    found = analyse(film(walk, others=[motion.moved(passer, y_m=-1.6, turn_deg=90)]))
+    assert len(set(found.features["frame.person"]) - {0}) == 2
+    assert_same(found, clean())
+
+
+def test_from_high_up_the_knees_and_hips_move_as_from_a_level_camera():
+    walk, lens = walks.treadmill(gaits.normal(gaits.person(7)), 4), Camera.intrinsics
+    level, steep = (
+        analyse(film(walk, intrinsics=lens, height_m=height_m, tilt_deg=tilt_deg)).walk
+        for height_m, tilt_deg in ((1.0, 3), (2.3, 30))
+    )
+    for part in ("foot", "knee", "thigh"):
+        found, expected = (
+            each.parts[part][(each.times_s > 0.49) & (each.times_s < 3.49), :, 1] for each in (steep, level)
+        )
+        assert found == pytest.approx(expected, abs=0.06)
+    assert np.nanstd(steep.trunk[:, 0]) > 0.8 * np.nanstd(level.trunk[:, 0])
+
+
+def test_a_leg_on_a_thick_sole_is_traced_to_its_knee_and_not_taken_to_walk_backwards():
+    trial = next(trials.soles(43, (20,), frames=130, setup="treadmill"))
+    assert pipeline.analyse(trial.features(), Capture(kind="depth", protocol="treadmill")).problems == []
 
 
 def test_a_console_is_not_credited_with_the_legs_behind_it():
