@@ -17,6 +17,8 @@ LAYERS = 25
 LEG_LAYERS = 11
 SEED_LAYERS = (2, 7)
 """From ankle to knee the legs are thin and far apart, and no hand hangs so low."""
+KNEE_LAYERS, STEEP = 9, 0.55
+"""A view that falls this steeply may show too little of a trailing shin. The knees then serve."""
 SEED_TRIES = 12
 LOTTERY_SCALE = 1e7
 """This far down, the digits of a height are as good as drawn by lot."""
@@ -42,7 +44,9 @@ def find_legs(points: Array, starts: Array, camera_height: float) -> Array:
     legs = np.full(starts[LEG_LAYERS], -1)
     seeds, tried = np.zeros((2, 3)), np.zeros((2, 3))
     clearest, most = -1, 0
-    for layer in range(SEED_LAYERS[0], SEED_LAYERS[1]):
+    for layer in range(SEED_LAYERS[0], KNEE_LAYERS):
+        if layer >= SEED_LAYERS[1] and (most or not _is_steep(points, starts, camera_height)):
+            break
         larger = _densest(points, starts[layer], starts[layer + 1], tried, 0)
         smaller = _densest(points, starts[layer], starts[layer + 1], tried, 1)
         if smaller > max(most, MIN_POINTS, MIN_LEG_SHARE * larger):
@@ -54,6 +58,18 @@ def find_legs(points: Array, starts: Array, camera_height: float) -> Array:
         for stop in (-1, LEG_LAYERS):
             _follow(points, starts, seeds, clearest, stop, most, camera_height, legs)
     return legs
+
+
+@kernel
+def _is_steep(points: Array, starts: Array, camera_height: float) -> bool:
+    first, last = starts[SEED_LAYERS[0]], starts[SEED_LAYERS[1]]
+    drop = distance = 0.0
+    for i in range(first, last):
+        drop, distance = (
+            drop + camera_height - points[i, 2],
+            distance + math.hypot(points[i, 0], points[i, 1]),
+        )
+    return drop > STEEP * distance
 
 
 @kernel
@@ -104,15 +120,15 @@ def _follow(
         for leg in range(2):
             if sums[leg, 2] >= MIN_LEG_SHARE * size or min(level, edges[leg, 2]) < TOES:
                 continue
-            # Seen from above, a knee hides the shin that trails behind it, and the foot shows beyond.
+            # Seen from above, a knee hides the shin that trails behind it, or all but a sliver of it.
             farther = (camera_height - level) / (camera_height - edges[leg, 2])
-            if (
-                _count_in_line(points, first, last, edges[leg], farther, found[1 - leg])
-                >= MIN_LEG_SHARE * size
-            ):
-                for axis in range(2):
-                    expected[leg, axis] = found[leg, axis] = edges[leg, axis] * farther
-                slant[leg] = 0
+            for scale in (farther, (1 + farther) / 2):
+                count = _count_in_line(points, first, last, edges[leg], scale, found[1 - leg])
+                if count >= MIN_LEG_SHARE * size:
+                    for axis in range(2):
+                        expected[leg, axis] = found[leg, axis] = edges[leg, axis] * scale
+                    slant[leg] = 0
+                    break
         _share(points, first, last, found, legs, sums, found)
         if _distance2(found, 0, found, 1) < LEGS_APART**2:
             nearer = int(_distance2(found, 1, expected, 1) < _distance2(found, 0, expected, 0))
@@ -135,9 +151,11 @@ def _follow(
 @kernel
 def _count_in_line(points: Array, first: int, last: int, edge: Array, farther: float, other: Array) -> int:
     """How many points lie on the line of sight past a leg's `edge`, nearer to it than to the other leg."""
-    if not abs(farther - 1) * math.hypot(edge[0], edge[1]) < LONGEST_SHIN:
-        return 0
     seeds = np.array(((edge[0] * farther, edge[1] * farther), (other[0], other[1])))
+    # From one side, that line may graze the other leg, which must not be split in two.
+    apart = LEG_REACH**2 < _distance2(seeds, 0, seeds, 1) < np.inf
+    if not (apart and abs(farther - 1) * math.hypot(edge[0], edge[1]) < LONGEST_SHIN):
+        return 0
     count = 0
     for i in range(first, last):
         count += _distance2(points, i, seeds, 0) < min(_distance2(points, i, seeds, 1), LEG_REACH**2)
