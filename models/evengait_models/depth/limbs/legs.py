@@ -1,17 +1,24 @@
 """Which of the walker's points belong to which leg.
 
 The legs are found where they are clearest, and traced up and down from there one thin layer at a time, which
-leaves out a cane. Points come sorted into layers, across and along the body and in body heights.
+leaves out a cane. Points come sorted into layers, across and along the body and in body heights. The camera
+is above the origin.
 """
+
+import math
 
 import numpy as np
 
 from evengait_models.arrays import Array
 from evengait_models.jit import kernel
 
+LAYERS = 25
+"""Slices of the body's height: 7 cm each in an adult."""
 LEG_LAYERS = 11
 SEED_LAYERS = (2, 7)
 """From ankle to knee the legs are thin and far apart, and no hand hangs so low."""
+KNEE_LAYERS, STEEP = 9, 0.55
+"""A view that falls this steeply may show too little of a trailing shin. The knees then serve."""
 SEED_TRIES = 12
 LOTTERY_SCALE = 1e7
 """This far down, the digits of a height are as good as drawn by lot."""
@@ -25,15 +32,21 @@ LEG_STRETCH = 2.5
 LEGS_APART = 0.03
 """Two clusters that are closer than this are the halves of one leg."""
 MIN_POINTS = 3
+LONGEST_SHIN = 0.4
+"""From knee to ankle is 0.245. The rest allows for measuring between the middles of layers."""
+TOES = 1 / LAYERS
+"""What lies in the lowest layer, apart from the leg, is a scrap of floor."""
 
 
 @kernel
-def find_legs(points: Array, starts: Array) -> Array:
+def find_legs(points: Array, starts: Array, camera_height: float) -> Array:
     """Give each point below the hips its leg, 0 or 1, or -1 if it belongs to neither."""
     legs = np.full(starts[LEG_LAYERS], -1)
     seeds, tried = np.zeros((2, 3)), np.zeros((2, 3))
     clearest, most = -1, 0
-    for layer in range(SEED_LAYERS[0], SEED_LAYERS[1]):
+    for layer in range(SEED_LAYERS[0], KNEE_LAYERS):
+        if layer >= SEED_LAYERS[1] and (most or not _is_steep(points, starts, camera_height)):
+            break
         larger = _densest(points, starts[layer], starts[layer + 1], tried, 0)
         smaller = _densest(points, starts[layer], starts[layer + 1], tried, 1)
         if smaller > max(most, MIN_POINTS, MIN_LEG_SHARE * larger):
@@ -42,9 +55,21 @@ def find_legs(points: Array, starts: Array) -> Array:
         clearest, seeds[1, 0] = (SEED_LAYERS[0] + SEED_LAYERS[1]) // 2, np.inf
         most = _densest(points, starts[clearest], starts[clearest + 1], seeds, 0)
     if most > MIN_POINTS:
-        _follow(points, starts, seeds, clearest, -1, most, legs)
-        _follow(points, starts, seeds, clearest, LEG_LAYERS, most, legs)
+        for stop in (-1, LEG_LAYERS):
+            _follow(points, starts, seeds, clearest, stop, most, camera_height, legs)
     return legs
+
+
+@kernel
+def _is_steep(points: Array, starts: Array, camera_height: float) -> bool:
+    first, last = starts[SEED_LAYERS[0]], starts[SEED_LAYERS[1]]
+    drop = distance = 0.0
+    for i in range(first, last):
+        drop, distance = (
+            drop + camera_height - points[i, 2],
+            distance + math.hypot(points[i, 0], points[i, 1]),
+        )
+    return drop > STEEP * distance
 
 
 @kernel
@@ -71,7 +96,14 @@ def _densest(points: Array, first: int, last: int, seeds: Array, leg: int) -> in
 
 @kernel
 def _follow(
-    points: Array, starts: Array, seeds: Array, start: int, stop: int, size: int, legs: Array
+    points: Array,
+    starts: Array,
+    seeds: Array,
+    start: int,
+    stop: int,
+    size: int,
+    camera_height: float,
+    legs: Array,
 ) -> None:
     """Trace both legs from one layer to another, expecting each to keep its slant.
 
@@ -79,9 +111,24 @@ def _follow(
     """
     expected, found, sums = seeds.copy(), np.zeros((2, 3)), np.zeros((2, 3))
     slant, solid = np.zeros(2), np.ones(2, np.bool_)
+    edges = seeds.copy()  # Where each leg was last solid.
+    edges[0, 2] = edges[1, 2] = (start + 0.5) / LAYERS
     for layer in range(start, stop, 1 if stop > start else -1):
         first, last = starts[layer], starts[layer + 1]
         _share(points, first, last, expected, legs, sums, found)
+        level = (layer + 0.5) / LAYERS
+        for leg in range(2):
+            if sums[leg, 2] >= MIN_LEG_SHARE * size or min(level, edges[leg, 2]) < TOES:
+                continue
+            # Seen from above, a knee hides the shin that trails behind it, or all but a sliver of it.
+            farther = (camera_height - level) / (camera_height - edges[leg, 2])
+            for scale in (farther, (1 + farther) / 2):
+                count = _count_in_line(points, first, last, edges[leg], scale, found[1 - leg])
+                if count >= MIN_LEG_SHARE * size:
+                    for axis in range(2):
+                        expected[leg, axis] = found[leg, axis] = edges[leg, axis] * scale
+                    slant[leg] = 0
+                    break
         _share(points, first, last, found, legs, sums, found)
         if _distance2(found, 0, found, 1) < LEGS_APART**2:
             nearer = int(_distance2(found, 1, expected, 1) < _distance2(found, 0, expected, 0))
@@ -89,6 +136,8 @@ def _follow(
             _share(points, first, last, found, legs, sums, found)
         for leg in range(2):
             joined, solid[leg] = solid[leg], sums[leg, 2] >= MIN_LEG_SHARE * size
+            if solid[leg]:
+                edges[leg, 0], edges[leg, 1], edges[leg, 2] = found[leg, 0], found[leg, 1], level
             if solid[leg] or (joined and sums[leg, 2] >= MIN_POINTS):
                 slant[leg] += (found[leg, 1] - expected[leg, 1]) / 2
                 expected[leg, 0], expected[leg, 1] = found[leg, 0], found[leg, 1]
@@ -97,6 +146,20 @@ def _follow(
                     if legs[i] == leg:
                         legs[i] = -1
             expected[leg, 1] += slant[leg]
+
+
+@kernel
+def _count_in_line(points: Array, first: int, last: int, edge: Array, farther: float, other: Array) -> int:
+    """How many points lie on the line of sight past a leg's `edge`, nearer to it than to the other leg."""
+    seeds = np.array(((edge[0] * farther, edge[1] * farther), (other[0], other[1])))
+    # From one side, that line may graze the other leg, which must not be split in two.
+    apart = LEG_REACH**2 < _distance2(seeds, 0, seeds, 1) < np.inf
+    if not (apart and abs(farther - 1) * math.hypot(edge[0], edge[1]) < LONGEST_SHIN):
+        return 0
+    count = 0
+    for i in range(first, last):
+        count += _distance2(points, i, seeds, 0) < min(_distance2(points, i, seeds, 1), LEG_REACH**2)
+    return count
 
 
 @kernel
