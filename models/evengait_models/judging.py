@@ -10,7 +10,7 @@ from evengait_models import evaluation
 from evengait_models.capture import Capture
 from evengait_models.cohort import Example, Setting, with_one_spelling
 from evengait_models.errors import InputError
-from evengait_models.features import FEATURE_VERSION, Features
+from evengait_models.features import Features
 from evengait_models.findings import Problem
 from evengait_models.gait.analysis import Analysis
 from evengait_models.gait.walk import Walk
@@ -53,7 +53,7 @@ def mismatch(card: Card, capture: Capture) -> Problem | None:
         if getattr(known, aspect) != getattr(given, aspect):
             message = f"The model learnt from {known} recordings, and this one is {given}."
             return Problem(f"wrong_{aspect}", f"{message} Use a model trained on {given} recordings.")
-    if card.feature_version != FEATURE_VERSION:
+    if card.is_outdated:
         message = "The model was trained by a version of Evengait that measured differently. Train it again."
         return Problem("model_outdated", message)
     if card.reference.age_years and capture.age_years is not None:

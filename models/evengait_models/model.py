@@ -5,6 +5,7 @@ from typing import Any
 
 from evengait_models.arrays import Arrays
 from evengait_models.capture import Kind, View, WalkProtocol
+from evengait_models.features import FEATURE_VERSION, SAME_MEANING_SINCE
 from evengait_models.verdicts import Reference
 
 MIN_PEOPLE = 4
@@ -75,6 +76,10 @@ class Card:
     threshold: float | None = None
     labels: list[str] = field(default_factory=list)
     norms: Norms = field(default_factory=Norms)
+
+    @property
+    def is_outdated(self) -> bool:
+        return not SAME_MEANING_SINCE[self.kind] <= self.feature_version <= FEATURE_VERSION
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from evengait_models.gait.walk import RATE_HZ, Steps
 
 MIN_BOUT_STEPS = 3
 """One whole stride."""
+MOST_HIDDEN = 0.4
+"""Hidden landings are not timed, unless one comes in every stride: then no time would be left."""
 SPARE_STEPS = 5
 """A longer bout can spare the time from its opening half step to the first whole one."""
 STEP_TIME_S = (0.12, 3.0)
@@ -56,12 +58,14 @@ def find_bouts(swings: Swings, usable: Bools, times_s: Floats, *, crossing: bool
         untimed = swings.half[own].copy()
         untimed[1] |= untimed[0] and stop - first > SPARE_STEPS
         untimed[0] = True
+        hidden = swings.hidden[own] & (swings.hidden[own].mean() < MOST_HIDDEN)
+        untimed |= hidden | np.roll(hidden, 1)
         steps = Steps(
             time_s=times_s[0] + swings.land[own] / RATE_HZ,
             leg=swings.leg[own],
             bout=np.zeros(stop - first, dtype=np.int64),
             duration_s=np.where(untimed, np.nan, duration_s[own]),
-            swing_s=(swings.land[own] - swings.lift[own]) / RATE_HZ,
+            swing_s=np.where(hidden, np.nan, swings.land[own] - swings.lift[own]) / RATE_HZ,
             length=swings.length[own],
             width=swings.width[own],
             place=swings.place[own],

@@ -25,6 +25,8 @@ MIN_BELT_SPEED = 0.03 / RATE_HZ
 RIDING_SHARE, SHORT_RIDING_SHARE = 0.35, 0.5
 """The least share of the time that a foot rides a belt. Stance takes 0.6 of it, and more in short strides."""
 SHORT_STRIDE = 0.3
+BLURRED_ROWS = 0.5
+"""What smoothing takes from each step's ride. It matters only in the quickest steps."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +88,8 @@ def ground_of(forward: Floats, cycle: Cycle, *, on_belt: bool, overlapping: bool
     # A foot that is put back down on the spot seems to ride a belt too, but then it rests.
     riding = velocity[middle[0] : middle[-1]] < -median(pace) / 2
     short = median(cycle.stride) < SHORT_STRIDE and not overlapping
-    rides = riding.mean() > (SHORT_RIDING_SHARE if short else RIDING_SHARE)
+    least = SHORT_RIDING_SHARE - BLURRED_ROWS / median(slope(middle)) if short else RIDING_SHARE
+    rides = riding.mean() > least
     # In a lunge or a kick, only one foot ever moves.
     each = forward[cycle.flat[:, 0], other] - forward[cycle.end, other] > cycle.stride / 20
     fits = (np.abs(advance) < pace / 2) & (speed > np.maximum(pace / 3, MIN_BELT_SPEED)) & rides

@@ -115,6 +115,7 @@ def _without_lengths(
         land=land + rows.start,
         clean=clean,
         half=np.zeros(len(leg), dtype=bool),
+        hidden=np.zeros(len(leg), dtype=bool),
         length=np.full(len(leg), np.nan),
         width=width,
         place=np.full((len(leg), 2), np.nan),

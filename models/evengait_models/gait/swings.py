@@ -50,6 +50,8 @@ class Swings:
     clean: Bools
     half: Bools
     """The half steps from and to standing, which keep no rhythm."""
+    hidden: Bools
+    """Where the foot lands behind the other leg, so that the moment is only a guess."""
     length: Floats
     width: Floats
     place: Floats
@@ -118,6 +120,7 @@ def _swings(
         land=land + rows.start,
         clean=clean,
         half=(order > whole[-1]) | ((order < whole[0]) & (not overlapping)),
+        hidden=guessed[rows][np.nan_to_num(land).astype(int), leg],
         length=step[:, FORWARD],
         width=np.where(leg == RIGHT, step[:, ACROSS], -step[:, ACROSS]),
         place=prints[1:],

@@ -13,7 +13,6 @@ from evengait.operations import models
 from evengait.operations.call import Call
 from evengait.schemas.models import ModelVersion
 from evengait.storage.registry import CHECKSUMS, FILES, Manifest, checksums
-from evengait_models.features import FEATURE_VERSION
 from evengait_models.methods import parameters
 
 MAX_MODEL_BYTES = 256 * 2**20
@@ -49,7 +48,7 @@ def unpack(data: bytes) -> Package:
             "not_a_model", "This is no model that this release can read, or it is damaged. Export it again."
         )
     parameters(manifest.card.method, manifest.card.params)
-    if manifest.card.feature_version != FEATURE_VERSION:
+    if manifest.card.is_outdated:
         raise Invalid(
             "model_outdated", "The model comes from a release that measures differently. Train it again."
         )

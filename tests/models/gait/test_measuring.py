@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from evengait_models.depth.facts import Trouble
@@ -25,6 +25,7 @@ def true_length_m(walk, side):
     jitter=st.floats(0, 0.2),
     seed=st.integers(0, 99),
 )
+@example(stride_s=0.6, stride_m=0.3, fps=10, jitter=0, seed=36)
 def test_any_pace_and_frame_rate_gives_the_true_measures(
     traced, analyse, stride_s, stride_m, fps, jitter, seed
 ):
@@ -36,6 +37,17 @@ def test_any_pace_and_frame_rate_gives_the_true_measures(
     landings_s = [step.landing_s for step in walk.steps]
     assert analysis.measures.cadence_spm == pytest.approx(60 / np.diff(landings_s).mean(), rel=0.02)
     assert analysis.measures.speed_m_s == pytest.approx(gait.speed_m_s, rel=0.07)
+
+
+def test_a_landing_that_the_other_leg_hides_is_counted_but_not_timed(traced, analyse):
+    walk = walks.treadmill(gaits.normal(gaits.person(3)), 6)
+    features, step = traced(walk), walk.steps[4]
+    pairs, near = features["limbs.pairs_m"], np.abs(features["limbs.time_s"] - step.landing_s) < 0.15
+    pairs[near, :3, :] = np.where(pairs[near, :1, :, 1:2] < 2.5, np.nan, pairs[near, :3])
+    steps = analyse(features).walk.steps
+    hidden = np.abs(steps.time_s - step.landing_s).argmin()
+    assert len(steps) == len(analyse(traced(walk)).walk.steps)
+    assert np.flatnonzero(np.isnan(steps.duration_s)).tolist() == [0, hidden, hidden + 1]
 
 
 @given(turn_deg=st.sampled_from([0, 20, -40, 150, 180]), side=st.sampled_from(motion.SIDES))

@@ -74,12 +74,14 @@ def test_the_frame_rate_hardly_moves_the_score():
     assert said(example(9, "sole", fps=30)).score == pytest.approx(said(example(9, "sole")).score, rel=0.1)
 
 
-@pytest.mark.parametrize("angle", [{"turn_deg": 15}, {"turn_deg": 28}, {"turn_deg": 180}, {"up_m": 2.1}])
+@pytest.mark.parametrize(
+    "angle", [{"turn_deg": 15}, {"turn_deg": 28}, {"turn_deg": 160}, {"turn_deg": 180}, {"up_m": 2.1}]
+)
 def test_a_healthy_walker_seen_from_another_angle_is_normal(angle):
     assert said(example(9, **angle)).verdict == "normal"
 
 
-@pytest.mark.parametrize("angle", [{"turn_deg": 45}, {"up_m": 2.7}])
+@pytest.mark.parametrize("angle", [{"turn_deg": 45}, {"up_m": 3.4}])
 def test_a_camera_far_off_the_line_gets_no_verdict(angle):
     assert said(example(9, **angle)).code == "camera_off_line"
 

@@ -13,8 +13,8 @@ from evengait_models.gait.walk import Walk
 SQUARE_ON_DEG = 10.0
 MAX_SLANT_DEG = 35.0
 TOLERANCES_PER_DEG = 0.06
-STEEPNESS = 1.5
-"""Once a camera looks down enough to matter, a degree of that does as much harm as this many sideways."""
+LEVEL_DEG, MAX_ELEVATION_DEG = 20.0, 40.0
+"""From above the first the trunk seems to rock more than it does. Other traits hold as far as the second."""
 
 STEADY = ("mean", "peak", "least")
 LEANS = ("lean_ahead", "lean_out", "head_ahead", "head_out")
@@ -30,9 +30,9 @@ The rest would only add noise, and with it the room and the clothes.
 
 
 def slant_deg(walk: Walk, rows: Array) -> Floats:
-    """How far the line of sight is from the line of the walk, to the side and from above taken together."""
-    above_deg = STEEPNESS * np.maximum(np.abs(walk.elevation_deg[rows]) - SQUARE_ON_DEG, 0)
-    return np.asarray(np.hypot(90 - np.abs(90 - walk.aspect_deg[rows]), above_deg))
+    """How far the line of sight is to one side of the line of the walk. Too steep a view counts as 90."""
+    steep = np.abs(walk.elevation_deg[rows]) > MAX_ELEVATION_DEG
+    return np.where(steep, 90, 90 - np.abs(90 - walk.aspect_deg[rows]))
 
 
 def doubt(walk: Walk, rows: Array) -> Floats:
@@ -45,7 +45,10 @@ def hidden(names: tuple[str, ...], walk: Walk, rows: Array) -> tuple[Bools, Bool
     never, unsided, sideways, bends = _kinds(names, walk.sight, walk.upright_known, walk.trunk_known)
     # From behind, the calf hides how straight the knee is.
     both = never | bends & (walk.aspect_deg[rows] > 90)[:, None]
-    return both, never | unsided | sideways & (slant_deg(walk, rows) > SQUARE_ON_DEG)[:, None]
+    both |= (np.array(names) == "lean_out.swing") & (np.abs(walk.elevation_deg[rows]) > LEVEL_DEG)[:, None]
+    # At a slant from behind, one foot always lands out of sight beyond the other leg.
+    timed = np.isin(names, ("step.time", "step.air")) & (walk.aspect_deg[rows] > 90)[:, None]
+    return both, never | unsided | (sideways | timed) & (slant_deg(walk, rows) > SQUARE_ON_DEG)[:, None]
 
 
 @cache
