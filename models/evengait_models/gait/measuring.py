@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evengait_models.arrays import Floats
+from evengait_models.arrays import Array, Floats
 from evengait_models.gait.estimates import Estimate, by_side, over_strides, ratio, variability
 from evengait_models.gait.gate import MIN_STEPS
 from evengait_models.gait.series import median
@@ -17,6 +17,9 @@ MIN_RATIO_STEP = 0.01
 MIN_RATIO_TIME_S = 0.05
 MAX_LEAN_ASKEW_DEG = 12
 """From farther to the side the near flank outweighs the far one, which reads as a lean of over 1°."""
+
+MAX_REAR_ASKEW_DEG = 6
+"""From behind and farther to the side, one foot always lands out of sight, which reads as a limp."""
 
 Found = dict[str, Estimate | None]
 """By the value's path, such as `cadence_spm` or `step_time_s.left`."""
@@ -49,7 +52,8 @@ def measure(walk: Walk) -> Measures:
 def rhythm(walk: Walk) -> Found:
     """Cadence, step times and the two step ratios: what a live stream shows."""
     steps = walk.steps
-    found = _sided("step_time_s", steps.duration_s, walk)
+    found = _sided("step_time_s", _fairly_seen(walk, steps.duration_s), walk)
+    found["step_time_s.mean"] = over_strides(_two_steps(steps, steps.duration_s) / 2)
     stride = over_strides(_two_steps(steps, steps.duration_s))
     if stride is not None:
         if walk.stride_s:
@@ -71,11 +75,12 @@ def _phases(walk: Walk) -> Found:
     found = {"stride_time_cv_percent": variability(stride_s) if walk.sight != "front" else None}
     if walk.sight != "space":
         return found  # An outline does not show when a foot leaves the floor.
-    found |= _sided("stance_s", stride_s - steps.swing_s, walk) | _sided("swing_s", steps.swing_s, walk)
+    swing_s = _fairly_seen(walk, steps.swing_s)
+    found |= _sided("stance_s", stride_s - swing_s, walk) | _sided("swing_s", swing_s, walk)
     return found | {
         "stance_ratio": _ratio(found, "stance_s", MIN_RATIO_TIME_S),
         "swing_ratio": _ratio(found, "swing_s", MIN_RATIO_TIME_S),
-        "double_support_percent": over_strides(100 * (1 - _per_stride(steps, steps.swing_s) / stride_s)),
+        "double_support_percent": over_strides(100 * (1 - _per_stride(steps, swing_s) / stride_s)),
     }
 
 
@@ -124,6 +129,16 @@ def _upper_body(walk: Walk) -> Found:
     return found
 
 
+def _rows_of_steps(walk: Walk) -> Array:
+    return np.minimum(np.searchsorted(walk.times_s, walk.steps.time_s), len(walk.times_s) - 1)
+
+
+def _fairly_seen(walk: Walk, times_s: Floats) -> Floats:
+    """A time of each step, without those that the view would make longer on one side."""
+    aspect_deg = walk.aspect_deg[_rows_of_steps(walk)]
+    return np.where((aspect_deg > 90) & (aspect_deg < 180 - MAX_REAR_ASKEW_DEG), np.nan, times_s)
+
+
 def _askew_deg(walk: Walk) -> float:
     return median(90 - np.abs(90 - walk.aspect_deg[walk.clean]))
 
@@ -157,8 +172,7 @@ def _two_steps(steps: Steps, values: Floats) -> Floats:
 
 def _over_steps(walk: Walk, reduce: np.ufunc, signal: Floats) -> Floats:
     """Reduce a signal over the rows from the landing before to each landing."""
-    rows = np.minimum(np.searchsorted(walk.times_s, walk.steps.time_s), len(signal) - 1)
-    values = np.concatenate(([np.nan], reduce.reduceat(signal, rows)[:-1]))
+    values = np.concatenate(([np.nan], reduce.reduceat(signal, _rows_of_steps(walk))[:-1]))
     return np.where(np.isfinite(walk.steps.duration_s), values, np.nan)
 
 

@@ -185,7 +185,7 @@ def test_damaged_features_give_finite_results_or_problems(
     pairs += rng.normal(0, noise_m, pairs.shape).astype(np.float32)
     pairs[rng.random(pairs.shape[:3]) < missing] = np.nan
     analysis = analyse(features, stated)
-    glance = pipeline.glance(features, Capture(kind="depth", protocol=stated))
+    glance = replace(pipeline.glance(features, Capture(kind="depth", protocol=stated)), walk=None)
     parts = [analysis.measures, analysis.detail, analysis.quality, glance, *analysis.problems]
     json.dumps([asdict(part) for part in parts if part], allow_nan=False)
     assert analysis.problems or analysis.measures.steps >= 4

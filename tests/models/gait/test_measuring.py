@@ -55,10 +55,18 @@ def test_a_limp_keeps_its_side_from_any_direction(traced, analyse, turn_deg, sid
     walk = walks.treadmill(gaits.antalgic(WHO, side), 7)
     measures = analyse(traced(motion.moved(walk, turn_deg=turn_deg))).measures
     other = motion.opposite(side)
-    assert getattr(measures.step_time_s, side) > getattr(measures.step_time_s, other) + 0.1
-    assert getattr(measures.stance_s, side) < getattr(measures.stance_s, other) - 0.05
     for one in motion.SIDES:
         assert getattr(measures.step_length_m, one) == pytest.approx(true_length_m(walk, one), abs=0.025)
+    if turn_deg == 150:  # one foot always lands out of sight
+        assert (measures.step_time_s.left, measures.step_time_ratio, measures.swing_s.mean) == (
+            None,
+            None,
+            None,
+        )
+        assert measures.step_time_s.mean == pytest.approx(60 / measures.cadence_spm)
+    else:
+        assert getattr(measures.step_time_s, side) > getattr(measures.step_time_s, other) + 0.1
+        assert getattr(measures.stance_s, side) < getattr(measures.stance_s, other) - 0.05
 
 
 @pytest.mark.parametrize("protocol", ["treadmill", "overground", "in-place"])
