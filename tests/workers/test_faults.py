@@ -1,18 +1,24 @@
 """Jobs under kills, restarts and limits, with real processes."""
 
+import os
 import signal
+import time
 from contextlib import suppress
 from datetime import timedelta
 
 import psutil
 
+from evengait.operations import job_queue
 from evengait.storage.tables.base import now
 from evengait.storage.tables.clinical import RecordingRow
 from evengait.storage.tables.jobs import JobRow
 from evengait_workers import sweep
+from evengait_workers.attempt import Attempt
+from evengait_workers.jobs import pack
 from tests.support import walks
 from tests.support.servers import wait_for
 from tests.support.service import WAIT, Service, code
+from tests.support.streams import Live
 
 
 def stalled(api, recording):
@@ -110,6 +116,27 @@ def test_a_backlog_is_bounded_and_starves_no_other_clinic(own_service):
     before = ended(busy, backlog[0])["result"]
     own_service.site.cache.forget(busy.clinic, busy.ok("GET", f"/recordings/{recording}")["sha256"])
     assert busy.result("/assess", recording=recording)["measures"] == before["measures"]
+
+
+def test_packing_waits_while_a_stream_runs(tmp_path):
+    with Service(tmp_path, pack_after_s=0) as service:
+        service.start_api()
+        api = service.client()
+        walks.add_rig(api)
+        path = service.site.blobs.path(api.clinic, walks.upload(api))
+        live = Live(api, walks.frames())
+
+        def size_after_packing():
+            with service.site.database.writing() as session:
+                session.query(JobRow).update({"due_at": now()})
+                job = job_queue.claim(session, service.site.settings)
+            pack.run(Attempt(service.site, job, others_wait=False))
+            return path.stat().st_size / len(walks.npz())
+
+        os.utime(live.folder / "index", (time.time() + 3600,) * 2)  # as if frames kept coming
+        assert size_after_packing() == 1
+        os.utime(live.folder / "index", (time.time() - 60,) * 2)
+        assert size_after_packing() < 0.55
 
 
 def test_a_nearly_full_disk_refuses_uploads_and_the_rest_works(tmp_path):

@@ -59,6 +59,12 @@ class Attempt:
 
         self._write(wait)
 
+    def postpone(self, seconds: float) -> None:
+        def queue_again(call: Call, job: JobRow) -> None:
+            job.status, job.attempts, job.due_at = "queued", 0, now() + timedelta(seconds=seconds)
+
+        self._write(queue_again)
+
     def leased(self) -> AbstractContextManager[None]:
         return renewing(self._renew, every_s=_REPORT_EVERY_S)
 

@@ -1,5 +1,6 @@
 """Opening, describing and closing streams. Their frames never touch SQL: see `stream_frames`."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -29,6 +30,7 @@ from evengait_models.arrays import Array
 
 HAND_OVER_S = 5.0
 """How long an assessment waits for a live worker's features, before it reads the frames itself."""
+_RUNNING_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,17 @@ def hold_assessment(call: Call, job_id: str, seconds: float) -> None:
         job.due_at = now() + timedelta(seconds=seconds)
         if not seconds:
             call.ring("batch")
+
+
+def any_running(site: Installation) -> bool:
+    """Whether frames are arriving just now, in any clinic."""
+    with site.database.reading() as session:
+        rows = session.scalars(select(StreamRow).where(StreamRow.phase == "open")).all()
+    for row in rows:
+        with suppress(FileNotFoundError):
+            if folder_of(site, row).idle_s() < _RUNNING_S:
+                return True
+    return False
 
 
 def _closable(call: Call, stream_id: str) -> Channel:

@@ -1,16 +1,27 @@
-"""Replacing a bulky depth file by a losslessly packed one, when no other job is waiting."""
+"""Replacing a bulky depth file by a losslessly packed one, when nothing else needs the machine."""
 
-from evengait.operations import sources
+from datetime import timedelta
+
+from evengait.operations import sources, streams
 from evengait.operations.call import Call
 from evengait.readers import packed
 from evengait.storage.files import publish, sha256
+from evengait.storage.tables.base import now
 from evengait.storage.tables.clinical import RecordingRow
 from evengait_workers.attempt import Attempt
 from evengait_workers.extraction import frames_of
 
+_LOOK_AGAIN_S = 60
+_LONGEST_WAIT = timedelta(hours=12)
+"""A clinic whose cameras never rest still needs its disk."""
+
 
 def run(attempt: Attempt) -> None:
     site = attempt.site
+    # However low its priority, packing takes the disk and the caches from live scoring.
+    if now() - attempt.job.created_at < _LONGEST_WAIT and streams.any_running(site):
+        attempt.postpone(_LOOK_AGAIN_S)
+        return
     row = attempt.caller.read(lambda call: call.find(RecordingRow, str(attempt.job.recording_id)))
     source = attempt.caller.read(sources.load, row.id)
     with site.blobs.draft() as draft, site.cache.lock(source.clinic, source.sha256):
