@@ -53,12 +53,11 @@ def rhythm(walk: Walk) -> Found:
     """Cadence, step times and the two step ratios: what a live stream shows."""
     steps = walk.steps
     found = _sided("step_time_s", _fairly_seen(walk, steps.duration_s), walk)
-    found["step_time_s.mean"] = over_strides(_two_steps(steps, steps.duration_s) / 2)
     stride = over_strides(_two_steps(steps, steps.duration_s))
+    if stride is not None and walk.stride_s:
+        stride = stride.moved_to(walk.stride_s)
+    found["step_time_s.mean"] = None if stride is None else stride.times(0.5)
     if stride is not None:
-        if walk.stride_s:
-            stride = stride.moved_to(walk.stride_s)
-            found["step_time_s.mean"] = stride.times(0.5)
         cadence = 120 / stride.value
         spread = stride.interval and cadence * (stride.interval[1] / stride.value - 1)
         interval = None if spread is None else (max(cadence - spread, 0), cadence + spread)

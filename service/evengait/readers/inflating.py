@@ -33,9 +33,10 @@ class Inflater(RawIOBase):
                 packed = self._file.read(min(self._left, _BLOCK_BYTES))
                 self._left -= len(packed)
             data = self._zlib.decompress(packed, len(buffer))
-            self._crc = isal_zlib.crc32(data, self._crc)
-            if self._zlib.eof and self._expected_crc not in (None, self._crc):
-                raise damaged("a checksum is wrong")
+            if self._expected_crc is not None:
+                self._crc = isal_zlib.crc32(data, self._crc)
+                if self._zlib.eof and self._crc != self._expected_crc:
+                    raise damaged("a checksum is wrong")
             if data:
                 buffer[: len(data)] = data
                 self._position += len(data)
